@@ -1,0 +1,24 @@
+"""Tells a fish farm what broke in its sensor nodes, why, and what to do."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from expert.errors import ExpertError as ExpertError
+
+# Names load on first use, so that each command pays only for the libraries that it needs.
+_HOMES = {
+    "ExpertError": "expert.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'expert' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from expert.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Confirmed cases, and what they teach."""

@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+INPUT_FILE_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+kb_option = click.option(
+    "--kb",
+    "kb_folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Use this knowledge base, made by `expert init`.",
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    type=OUTPUT_FILE,
+    metavar="PATH",
+    help="Write here; the extension sets the format.",
+)
+format_option = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["table", "csv", "json"], case_sensitive=False),
+    help="Output format, whatever the extension.",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
+)

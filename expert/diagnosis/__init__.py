@@ -1,0 +1,1 @@
+"""From symptoms to ranked faults with reasons, and to the next question."""

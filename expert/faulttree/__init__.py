@@ -1,0 +1,1 @@
+"""Fault trees as graphs: cut sets, probability, importance and Open-PSA."""

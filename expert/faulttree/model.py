@@ -1,0 +1,44 @@
+"""A fault tree: a directed acyclic graph with an edge from each gate to each of its inputs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import cast
+
+import networkx as nx
+
+
+class Gate(StrEnum):
+    AND = "and"
+    OR = "or"
+    AT_LEAST = "at_least"
+    NOT = "not"
+    XOR = "xor"
+
+
+@dataclass(frozen=True)
+class Event:
+    """A node of a tree. With no gate it is a basic event; with no label, a bare gate."""
+
+    label: str
+    gate: Gate | None = None
+    minimum: int = 0  # The inputs that an at-least gate needs.
+    probability: float | None = None
+
+
+class FaultTree:
+    """Events by unique id. Inputs keep the order in which they were added."""
+
+    def __init__(self, name: str, top: str) -> None:
+        self.name = name
+        self.top = top
+        self.graph: nx.DiGraph[str] = nx.DiGraph()
+
+    def add(self, node: str, event: Event, inputs: list[str] | None = None) -> None:
+        self.graph.add_node(node, event=event)
+        self.graph.add_edges_from((node, child) for child in inputs or ())
+
+    def event(self, node: str) -> Event:
+        return cast(Event, self.graph.nodes[node]["event"])
+
+    def inputs(self, node: str) -> list[str]:
+        return list(self.graph.successors(node))

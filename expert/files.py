@@ -1,0 +1,90 @@
+"""Where files live, and how they are read and written safely."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from expert.errors import ExpertError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def builtin_folder() -> Path:
+    """The folder that holds the shipped `knowledge/` and `trees/`, in a wheel or a checkout."""
+    package = Path(__file__).parent
+    return package / "builtin" if (package / "builtin").is_dir() else package.parent
+
+
+def data_folder() -> Path:
+    """The user's own folder for cases and trained weights; `EXPERT_DATA_DIR` moves it."""
+    from platformdirs import user_data_path
+
+    return Path(os.environ.get("EXPERT_DATA_DIR") or user_data_path("pond-expert", False))
+
+
+def decode(data: bytes, source: str | Path) -> str:
+    """Text from bytes, in any of the encodings that editors and spreadsheets save."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise ExpertError("This is not a text file.", mend="Save it as UTF-8.", file=source)
+    return str(match)
+
+
+def read_text(path: Path, *, max_bytes: int) -> str:
+    """The text of a small file."""
+    with path.open("rb") as file:
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise ExpertError(
+            f"The file is larger than the limit of {max_bytes / 1e6:g} MB.",
+            mend="Check that it is the right file.",
+            file=path,
+        )
+    return decode(data, path)
+
+
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Stop before an output would replace one of the inputs."""
+    if output is None or not output.is_file():
+        return
+    if any(path is not None and path.exists() and output.samefile(path) for path in inputs):
+        raise ExpertError(
+            "The output would replace an input.", mend="Choose another name.", file=output
+        )
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block ends well."""
+    if path.is_dir():
+        raise ExpertError("This is a folder.", mend="Name a file to write.", file=path)
+    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+        yield path
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".partial-{secrets.token_hex(4)}{target.suffix}")
+    try:
+        yield scratch
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        raise ExpertError(
+            f"Could not write the file: {error.strerror or error}.",
+            mend="Check the free space and your right to write there.",
+            file=path,
+        ) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

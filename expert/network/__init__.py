@@ -1,0 +1,1 @@
+"""The fuzzy neural network and its training."""

@@ -1,0 +1,1 @@
+"""The HKELM sensor-fault classifier, its features, tuners and fault models."""

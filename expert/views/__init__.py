@@ -1,0 +1,1 @@
+"""Everything that people look at: terminal output, diagrams, plots and the report."""

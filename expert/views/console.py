@@ -1,0 +1,58 @@
+"""The terminal: data on standard output, messages and progress on standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from expert.errors import ExpertError
+from expert.files import atomic_path
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def console(file: IO[str] | None = None) -> "Console":
+    """A console that reads no markup in text. Pass users' text through `printable` too."""
+    from rich.console import Console
+
+    return Console(file=file, markup=False, emoji=False, highlight=False)
+
+
+def show(view: "RenderableType", output: Path | None = None) -> None:
+    """Print a view, or write it to a file as plain text."""
+    if output is None:
+        console().print(view)
+        return
+    with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8") as file:
+        console(file).print(view)
+
+
+def note(message: str) -> None:
+    sys.stderr.write(printable(message) + "\n")
+
+
+def show_error(error: ExpertError) -> None:
+    note(str(error) if error.file or "\n" in error.problem else f"Error: {error}")
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield `report(done, total)`, which drives a bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.progress import Progress
+
+    with Progress(console=console(sys.stderr), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
