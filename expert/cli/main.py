@@ -51,7 +51,7 @@ class _LazyGroup(click.Group):
             show_error(error)
         except OSError as error:
             show_error(ExpertError(f"{error.strerror or error}.", file=error.filename))
-        ctx.exit(2)
+        raise SystemExit(2)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
