@@ -4,12 +4,12 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from expert.errors import ExpertError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+OLDER_ENCODINGS = ["utf_16", "cp1252"]
 
 
 def builtin_folder() -> Path:
@@ -27,9 +27,11 @@ def data_folder() -> Path:
 
 def decode(data: bytes, source: str | Path) -> str:
     """Text from bytes, in any of the encodings that editors and spreadsheets save."""
+    with suppress(UnicodeDecodeError):  # Valid UTF-8 is no accident, and needs no guessing.
+        return data.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    match = from_bytes(data, cp_isolation=OLDER_ENCODINGS, threshold=1.0).best()
     if match is None:
         raise ExpertError("This is not a text file.", mend="Save it as UTF-8.", file=source)
     return str(match)

@@ -1,0 +1,89 @@
+"""Opens a table in whatever format its first bytes show."""
+
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+from expert.errors import ExpertError
+from expert.tables.blocks import text_blocks
+from expert.tables.delimited import open_delimited
+from expert.tables.layout import IsHeader
+from expert.tables.records import JsonLinesTable, ParquetTable, open_json
+from expert.tables.sheets import open_sheets
+from expert.tables.table import Table
+
+STDIN = Path("-")
+HEAD_BYTES = 64_000
+
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|-?[\d.]+\s*,))')
+_SECOND_JSON_LINE = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
+
+
+def open_table(path: Path, *, is_header: IsHeader | None = None) -> Table:
+    """Open CSV with any separator, a workbook, JSON, JSON Lines or Parquet; `-` is standard input.
+
+    `is_header` is given the trimmed cells of the top rows, and picks the header out from titles
+    and notes. Where it accepts none, the first row as wide as the table is the header, unless
+    it holds only figures: then `has_header` is false.
+    """
+    first, *others = open_tables(path, is_header=is_header)
+    first.other_sheets = [table.sheet for table in others if table.sheet]
+    return first
+
+
+def open_tables(path: Path, *, is_header: IsHeader | None = None) -> Sequence[Table]:
+    """As `open_table`, but with a table for each sheet on which `is_header` finds one."""
+    if path != STDIN and path.is_file():
+        return _open(path, str(path), is_header)
+    copy = _Copy(path)
+    tables = _open(copy.path, "standard input" if path == STDIN else str(path), is_header)
+    for table in tables:
+        weakref.finalize(table, id, copy)  # Keeps the copy for as long as the table.
+    return tables
+
+
+class _Copy:
+    """A pipe's contents in a file, which can be read twice."""
+
+    def __init__(self, pipe: Path) -> None:
+        folder = tempfile.mkdtemp(prefix="expert-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.path = Path(folder, "input")
+        stream = nullcontext(sys.stdin.buffer) if pipe == STDIN else pipe.open("rb")
+        with stream as contents, self.path.open("wb") as copy:
+            shutil.copyfileobj(contents, copy)
+
+
+def _open(path: Path, source: str, is_header: IsHeader | None) -> Sequence[Table]:
+    with path.open("rb") as file:
+        start = file.read(200)
+    if start.startswith(_WORKBOOK_MARKS):
+        return open_sheets(path, source, is_header)
+    if start.startswith(b"PAR1"):
+        return [ParquetTable(path, source)]
+    opening = start.replace(b"\0", b"").decode("ascii", "ignore")
+    if _JSON_START.match(opening) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return [_open_json(path, source, is_header)]
+    head = _head(path, source)
+    if "\0" in head[:200]:
+        raise ExpertError("This is not a table.", mend="Export it as CSV or .xlsx.", file=source)
+    return [open_delimited(path, source, head, is_header)]
+
+
+def _open_json(path: Path, source: str, is_header: IsHeader | None) -> Table:
+    try:
+        is_lines = _SECOND_JSON_LINE.match(_head(path, source))
+    except ExpertError:  # A document may well be one very long line.
+        is_lines = None
+    return JsonLinesTable(path, source) if is_lines else open_json(path, source, is_header)
+
+
+def _head(path: Path, source: str) -> str:
+    with closing(text_blocks(path, source, HEAD_BYTES)) as blocks:
+        return next(blocks, b"").decode()
