@@ -28,10 +28,13 @@ class Mistakes:
 
     found: list[ExpertError] = field(default_factory=list)
 
-    def raise_any(self) -> None:
+    def as_error(self) -> ExpertErrors:
         distinct = {str(error): error for error in self.found}.values()
-        if distinct:
-            raise ExpertErrors(sorted(distinct, key=lambda e: (e.file or "", e.line or 0)))
+        return ExpertErrors(sorted(distinct, key=lambda e: (e.file or "", e.line or 0)))
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise self.as_error()
 
 
 @dataclass(eq=False)
@@ -115,12 +118,12 @@ class Fields(dict[str, Entry]):
         return Entry("", self._parent.file, self._parent.line, Mistakes())
 
 
-def read_yaml(path: Path, mistakes: Mistakes) -> Entry:
-    """Parse a file. Broken syntax raises; duplicate keys are added to `mistakes`."""
+def read_yaml(path: Path, mistakes: Mistakes, *, version: int = 1) -> Entry:
+    """Parse a file. Broken syntax or another version raises; duplicate keys go to `mistakes`."""
     text = read_text(path, max_bytes=MAX_BYTES)
     try:
         events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        return _Builder(events, path, mistakes).document()
+        root = _Builder(events, path, mistakes).document()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise ExpertError(
@@ -129,6 +132,15 @@ def read_yaml(path: Path, mistakes: Mistakes) -> Entry:
             file=path,
             line=mark and mark.line + 1,
         ) from None
+    stated = root.value.get("version") if isinstance(root.value, dict) else None
+    if stated and stated.text() != str(version):
+        raise ExpertError(
+            f"The file has format version {stated.text()!r}, and this release reads {version}.",
+            mend="Upgrade pond-expert.",
+            file=path,
+            line=stated.line,
+        )
+    return root
 
 
 class _Builder:

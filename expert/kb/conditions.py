@@ -1,0 +1,56 @@
+"""Reads conditions as trees and advice write them: `offline`, or `network_energy: low`."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from expert.errors import suggest
+from expert.kb.model import Condition, Kind, Symptom, fold
+from expert.yamlfile import Entry
+
+
+class ConditionReader:
+    def __init__(self, symptoms: Iterable[Symptom]) -> None:
+        self.symptoms = {fold(key): s for s in symptoms for key in (s.name, s.code)}
+        # Misspelt ones count too, so that one slip is not reported again as an unused symptom.
+        self.mentioned: set[Symptom] = set()
+
+    def read(self, entry: Entry, other_names: Iterable[str] = ()) -> list[Condition]:
+        """The conditions, of which any one will do; none if the entry is wrong."""
+        if isinstance(entry.value, dict) and len(entry.value) == 1:
+            ((name, levels),) = entry.value.items()
+        elif isinstance(entry.value, str) and entry.text():
+            name, levels = entry.text(), None
+        else:
+            entry.complain(
+                "Expected one symptom here.",
+                "Write 'name' or 'name: level', each after its own dash or between commas.",
+            )
+            return []
+        symptom = self.symptoms.get(fold(name))
+        if symptom is None:
+            entry.complain(f"Unknown name {name!r}.", suggest(name, [*self.symptoms, *other_names]))
+            meant = get_close_matches(fold(name)[:100], self.symptoms, n=1)
+            self.mentioned.update(self.symptoms[key] for key in meant)
+            return []
+        self.mentioned.add(symptom)
+        if levels is not None and levels.items():
+            named = [level for word in levels.items() for level in _levels(symptom, word)]
+            return [Condition(symptom, level) for level in dict.fromkeys(named)]
+        if symptom.kind is Kind.YES_NO:
+            return [Condition(symptom, "yes")]
+        entry.complain(
+            f"{name} needs a level.", f"Write '{name}: ' and one of: {', '.join(symptom.levels)}."
+        )
+        return []
+
+
+def _levels(symptom: Symptom, entry: Entry) -> list[str]:
+    word = fold(entry.text())
+    if word in symptom.aliases:
+        return [symptom.aliases[word]]
+    if word == "not_normal":
+        return [level for level in symptom.levels if level != symptom.normal.name]
+    if by_membership := [v.name for v in symptom.levels.values() if f"{v.membership:g}" == word]:
+        return by_membership
+    entry.complain(f"{symptom.name} has no level {entry.text()!r}.", suggest(word, symptom.levels))
+    return []

@@ -1,0 +1,192 @@
+"""What a knowledge base holds, once it is read, checked and compiled."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from expert.errors import ExpertError, suggest
+from expert.faulttree.model import FaultTree
+from expert.files import builtin_folder
+from expert.kb.scales import Scale
+
+
+def fold(name: str) -> str:
+    """A name as it is looked up: letter case, spaces and hyphens make no difference."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+class Kind(StrEnum):
+    YES_NO = "yes/no"
+    GRADED = "graded"  # Low, normal, high, and anything between.
+    LABEL = "label"  # Named levels, and nothing between.
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    membership: float
+    says: str  # The level in plain words: "the signal is weak".
+    chance: float
+    is_complaint: bool  # Neither normal, nor part of healthy surroundings.
+    is_offered: bool  # The questionnaire lists it as an answer.
+    warning: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Symptom:
+    code: str
+    name: str
+    label: str
+    kind: Kind
+    levels: dict[str, Level]  # By rising membership.
+    aliases: dict[str, str]  # Every accepted word, folded, to its level's name.
+    question: str
+    help: str
+    effort: float
+    scales: tuple[Scale, ...] = ()
+    scale_question: str = ""
+
+    @property
+    def normal(self) -> Level:
+        return self.levels["no" if self.kind is Kind.YES_NO else "normal"]
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest membership."""
+        memberships = [level.membership for level in self.levels.values()]
+        return memberships[0], memberships[-1]
+
+    def __repr__(self) -> str:
+        return f"Symptom({self.code} {self.name})"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A symptom at one of its levels: a basic event of the trees."""
+
+    symptom: Symptom
+    level: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.symptom.name}={self.level}"
+
+    @property
+    def details(self) -> Level:
+        return self.symptom.levels[self.level]
+
+    def __str__(self) -> str:
+        return self.details.says
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    when: tuple[Condition, ...] = ()  # Given only if one of these holds; always, if empty.
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    name: str
+    label: str
+    prior: float  # A share: the priors of a base sum to 1.
+    advice: tuple[Step, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """IF every condition holds THEN the fault that is named exists."""
+
+    fault: str
+    fault_code: str
+    conditions: tuple[Condition, ...]
+
+    @property
+    def in_codes(self) -> str:
+        terms = (f"{c.symptom.code} = {c.details.membership:g}" for c in self.conditions)
+        return f"IF {' AND '.join(terms)} THEN {self.fault_code}"
+
+    @property
+    def in_names(self) -> str:
+        terms = (
+            c.symptom.name if c.level == "yes" else f"{c.symptom.name} is {c.level}"
+            for c in self.conditions
+        )
+        return f"IF {' AND '.join(terms)} THEN {self.fault}"
+
+    def __str__(self) -> str:
+        *first, last = map(str, self.conditions)
+        return f"{', '.join(first)}{',' * (len(first) > 1)} and {last}" if first else last
+
+    def __repr__(self) -> str:
+        return f"Rule({self.in_names})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KnowledgeBase:
+    """Symptoms and faults stand in the order of their codes, as the columns of arrays do."""
+
+    folder: Path
+    symptoms: tuple[Symptom, ...]
+    faults: tuple[Fault, ...]
+    trees: dict[str, FaultTree]
+    rules: tuple[Rule, ...]
+    gaps: tuple[ExpertError, ...] = ()  # Mistakes that leave it incomplete, but not wrong.
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.folder.resolve() == builtin_folder().resolve()
+
+    @cached_property
+    def conditions(self) -> dict[str, Condition]:
+        """Every level of every symptom, by the id that it has in the trees."""
+        every = (Condition(symptom, level) for symptom in self.symptoms for level in symptom.levels)
+        return {condition.id: condition for condition in every}
+
+    @cached_property
+    def symptoms_by_key(self) -> dict[str, Symptom]:
+        return {fold(key): s for s in self.symptoms for key in (s.name, s.code)}
+
+    def symptom(self, key: str) -> Symptom:
+        """The symptom with this code or name."""
+        if symptom := self.symptoms_by_key.get(fold(key)):
+            return symptom
+        raise ExpertError(f"Unknown symptom {key!r}.", mend=suggest(key, self.symptoms_by_key))
+
+    def fault(self, key: str) -> Fault:
+        """The fault with this code, name or label."""
+        for fault in self.faults:
+            if fold(key) in map(fold, (fault.code, fault.name, fault.label)):
+                return fault
+        names = (fault.name for fault in self.faults)
+        raise ExpertError(f"Unknown fault {key!r}.", mend=suggest(key, names))
+
+    def knowledge_file(self, name: str) -> Path:
+        """This base's own file of that name, or the shipped one if it has none."""
+        own = self.folder / "knowledge" / name
+        return own if own.exists() else builtin_folder() / "knowledge" / name
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the rules and memberships, and with nothing else."""
+        meaning = [
+            [
+                (s.code, s.kind, s.normal.membership, [v.membership for v in s.levels.values()])
+                for s in self.symptoms
+            ],
+            [fault.code for fault in self.faults],
+            sorted(
+                (r.fault_code, sorted((c.symptom.code, c.details.membership) for c in r.conditions))
+                for r in self.rules
+            ),
+        ]
+        return hashlib.sha256(json.dumps(meaning).encode()).hexdigest()
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.symptoms)} symptoms, {len(self.faults)} faults, {len(self.rules)} rules"
+        return f"KnowledgeBase({sizes})"
