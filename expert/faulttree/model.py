@@ -24,6 +24,11 @@ class Event:
     minimum: int = 0  # The inputs that an at-least gate needs.
     probability: float | None = None
 
+    @classmethod
+    def constant(cls, label: str, state: bool) -> "Event":
+        """A house event. With no inputs, an AND always holds and an OR never does."""
+        return cls(label, Gate.AND if state else Gate.OR)
+
 
 class FaultTree:
     """Events by unique id. Inputs keep the order in which they were added."""
@@ -42,3 +47,13 @@ class FaultTree:
 
     def inputs(self, node: str) -> list[str]:
         return list(self.graph.successors(node))
+
+    def rooted_at(self, node: str, name: str) -> "FaultTree":
+        """The same graph, seen from another top event."""
+        tree = FaultTree(name, node)
+        tree.graph = self.graph
+        return tree
+
+    def below(self, node: str) -> list[str]:
+        """The node and all that lies under it, each after its inputs."""
+        return list(nx.dfs_postorder_nodes(self.graph, node))

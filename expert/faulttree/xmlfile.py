@@ -1,0 +1,73 @@
+"""XML as elements that know their line. Entities and oversize files are refused."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+from xml.parsers import expat
+
+from expert.errors import ExpertError
+
+MAX_BYTES = 10_000_000
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    tag: str
+    attributes: dict[str, str]
+    file: Path
+    line: int
+    children: list["Element"] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+
+    def refuse(self, problem: str, mend: str) -> NoReturn:
+        raise ExpertError(problem, mend=mend, file=self.file, line=self.line)
+
+    def __getitem__(self, attribute: str) -> str:
+        if not (value := self.attributes.get(attribute, "").strip()):
+            self.refuse(f"<{self.tag}> has no {attribute}.", f'Add {attribute}="...".')
+        return value
+
+
+def read_xml(path: Path) -> Element:
+    """The root element. Expat gets the bytes, because an XML file declares its own encoding."""
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ExpertError(
+            f"The file is larger than the limit of {MAX_BYTES / 1e6:g} MB.",
+            mend="Export one fault tree at a time.",
+            file=path,
+        )
+    parser = expat.ParserCreate()
+    open_elements = [Element("", {}, path, 0)]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        element = Element(tag, attributes, path, parser.CurrentLineNumber)
+        open_elements[-1].children.append(element)
+        open_elements.append(element)
+
+    def refuse_entity(name: str, *details: object) -> NoReturn:
+        raise ExpertError(
+            f"The XML entity {name!r} is not supported.",
+            mend="Write its text in place.",
+            file=path,
+            line=parser.CurrentLineNumber,
+        )
+
+    parser.buffer_text = True
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda tag: open_elements.pop()
+    parser.CharacterDataHandler = lambda text: open_elements[-1].text.append(text)
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
+    try:
+        parser.Parse(data, True)
+    except ExpertError:
+        raise
+    except (expat.ExpatError, LookupError, ValueError) as error:  # The last two: odd encodings.
+        raise ExpertError(
+            f"This is not readable XML: {str(error).partition(': line')[0]}.",
+            mend="Check the tags on this line, and that the file is saved as UTF-8.",
+            file=path,
+            line=parser.CurrentLineNumber,
+        ) from error
+    return open_elements[0].children[0]
