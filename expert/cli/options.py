@@ -1,8 +1,12 @@
 """Options that several commands share."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from expert.kb import KnowledgeBase
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT_FILE_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
@@ -35,3 +39,22 @@ seed_option = click.option(
     show_default=True,
     help="The same seed gives the same result.",
 )
+symptom_option = click.option(
+    "-s",
+    "--symptom",
+    "symptom_arguments",
+    multiple=True,
+    metavar="NAME[=LEVEL]",
+    help="Something seen, such as `-s offline` or `-s X3=low`. Give it once for each.",
+)
+
+
+def open_kb(folder: Path | None) -> "KnowledgeBase":
+    """The base that `--kb` chose. Gaps in it are pointed out, but do not stop the work."""
+    from expert.kb import load_kb
+    from expert.views.console import note
+
+    kb = load_kb(folder)
+    for gap in kb.gaps:
+        note(str(gap))
+    return kb

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -50,7 +51,7 @@ class Symptom:
     scales: tuple[Scale, ...] = ()
     scale_question: str = ""
 
-    @property
+    @cached_property
     def normal(self) -> Level:
         return self.levels["no" if self.kind is Kind.YES_NO else "normal"]
 
@@ -97,6 +98,10 @@ class Fault:
     prior: float  # A share: the priors of a base sum to 1.
     advice: tuple[Step, ...]
 
+    def steps(self, holds: Callable[[Condition], bool]) -> list[str]:
+        """The advice that applies, cheapest step first."""
+        return [step.text for step in self.advice if not step.when or any(map(holds, step.when))]
+
 
 @dataclass(frozen=True, repr=False)
 class Rule:
@@ -138,7 +143,7 @@ class KnowledgeBase:
     rules: tuple[Rule, ...]
     gaps: tuple[ExpertError, ...] = ()  # Mistakes that leave it incomplete, but not wrong.
 
-    @property
+    @cached_property
     def is_builtin(self) -> bool:
         return self.folder.resolve() == builtin_folder().resolve()
 
@@ -147,6 +152,10 @@ class KnowledgeBase:
         """Every level of every symptom, by the id that it has in the trees."""
         every = (Condition(symptom, level) for symptom in self.symptoms for level in symptom.levels)
         return {condition.id: condition for condition in every}
+
+    @cached_property
+    def warning_conditions(self) -> list[Condition]:
+        return [condition for condition in self.conditions.values() if condition.details.warning]
 
     @cached_property
     def symptoms_by_key(self) -> dict[str, Symptom]:

@@ -1,0 +1,146 @@
+"""Why, for many cases at once: what fired, how faults rank, and what is left to explain."""
+
+from collections.abc import Iterable
+from enum import Enum
+from functools import cached_property, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from expert.diagnosis.engine import Engine, Flags
+from expert.kb import Condition, Rule, Symptom
+from expert.kb.fuzzy import BAND_EDGES, HOLDS, Floats, band_of, strength
+
+
+class Verdict(Enum):
+    """How complete a diagnosis is."""
+
+    EXPLAINED = ""
+    CHECK_NEXT = "Something is wrong and not yet explained: more checks would settle it."
+    NOT_COVERED = "The fault trees do not cover all of this: ask a specialist."
+    NOTHING_OBSERVED = "Nothing was observed, so nothing is known."
+    INCONCLUSIVE = "What was observed points to nothing, but not every fault is ruled out."
+    ALL_CLEAR = "Every fault is ruled out."
+
+
+class Reasons:
+    """Every array has a column for each case, and a row for each symptom or fault."""
+
+    def __init__(self, engine: Engine, memberships: Floats) -> None:
+        self.kb = engine.kb
+        self.rules = engine.rules
+        self.memberships = memberships
+        self.degrees, self.overruled = engine.run(memberships)
+        self.listed = self.degrees >= HOLDS
+        self.unknown = np.isnan(memberships)
+        self._row = {symptom: row for row, symptom in enumerate(self.kb.symptoms)}
+        self._fault_row = {fault.name: row for row, fault in enumerate(self.kb.faults)}
+        self._held: dict[Condition, Flags] = {}
+
+    def strength(self, condition: Condition) -> Floats:
+        return strength(condition, self.memberships[self._row[condition.symptom]])
+
+    def held(self, condition: Condition) -> Flags:
+        if condition not in self._held:
+            self._held[condition] = self.strength(condition) >= HOLDS
+        return self._held[condition]
+
+    def warned(self, condition: Condition) -> Flags:
+        """A warning is given for the faintest sign of its condition."""
+        return self.strength(condition) > 0
+
+    @cached_property
+    def fired(self) -> list[Flags]:
+        """For each rule, where it holds and its fault is listed."""
+        return [
+            _all([self.listed[self._fault_row[rule.fault]], *map(self.held, rule.conditions)])
+            for rule in self.kb.rules
+        ]
+
+    @cached_property
+    def explains(self) -> dict[tuple[int, int], Flags]:
+        """Where a fault accounts for a symptom, by their rows."""
+        pairs: dict[tuple[int, int], Flags] = {}
+        for rule, fired in zip(self.kb.rules, self.fired, strict=True):
+            for condition in rule.conditions:
+                pair = self._fault_row[rule.fault], self._row[condition.symptom]
+                pairs[pair] = pairs[pair] | fired if pair in pairs else fired
+        return pairs
+
+    @cached_property
+    def ranking(self) -> NDArray[np.uint8]:
+        """Cases by places: 1 + the row of each listed fault, best first, and then zeros."""
+        faults, symptoms = len(self.kb.faults), len(self.kb.symptoms)
+        by_prior = sorted(range(faults), key=lambda row: (self.kb.faults[row].prior, -row))
+        score = band_of(self.degrees) * np.int32(symptoms + 1)
+        for (fault, _), explained in self.explains.items():
+            score[fault] += explained
+        # The low byte carries the order of the priors, and so names the fault after the sort.
+        score = (score << 8 | np.argsort(by_prior).astype(np.int32)[:, None] + 1) * self.listed
+        ordered = np.ascontiguousarray(score.T)
+        ordered.sort(axis=1)
+        fault_by_byte = np.array([0, *(row + 1 for row in by_prior)], np.uint8)
+        return fault_by_byte.take(ordered[:, ::-1].astype(np.uint8))
+
+    @cached_property
+    def complaints(self) -> Flags:
+        abnormal = np.zeros_like(self.unknown)
+        for condition in self.kb.conditions.values():
+            if condition.details.is_complaint:
+                abnormal[self._row[condition.symptom]] |= self.held(condition)
+        return abnormal
+
+    @cached_property
+    def unexplained(self) -> Flags:
+        left = self.complaints.copy()
+        for (_, symptom), explained in self.explains.items():
+            left[symptom] &= ~explained
+        return left
+
+    def could_fire(self, rule: Rule, about: Flags) -> Flags:
+        """Where only unknown symptoms keep a rule from explaining one of the symptoms `about`."""
+        rows = [self._row[condition.symptom] for condition in rule.conditions]
+        open_ = (
+            self.held(c) | self.unknown[row] for c, row in zip(rule.conditions, rows, strict=True)
+        )
+        return _all([*open_, about[rows].any(axis=0), self.unknown[rows].any(axis=0)])
+
+    @cached_property
+    def check_next(self) -> Flags:
+        wanted = np.zeros_like(self.unknown)
+        for rule in self.kb.rules:
+            if len(rule.conditions) > 1:
+                could_fire = self.could_fire(rule, self.unexplained)
+                for condition in rule.conditions:
+                    wanted[self._row[condition.symptom]] |= could_fire
+        return wanted & self.unknown
+
+    @cached_property
+    def ruled_out(self) -> Flags:
+        """A fault with no rule cannot be ruled out: nothing is known about it."""
+        with_rules = {rule.fault for rule in self.kb.rules}
+        has_rule = np.array([[fault.name in with_rules] for fault in self.kb.faults])
+        return (self.rules.ceilings(self.memberships) < BAND_EDGES[0]) & has_rule & ~self.listed
+
+    @cached_property
+    def verdicts(self) -> NDArray[np.uint8]:
+        """Each case's place in `Verdict`."""
+        tests = {
+            Verdict.CHECK_NEXT: self.check_next.any(axis=0),
+            Verdict.NOT_COVERED: self.unexplained.any(axis=0),
+            Verdict.EXPLAINED: self.listed.any(axis=0),
+            Verdict.NOTHING_OBSERVED: self.unknown.all(axis=0),
+            Verdict.ALL_CLEAR: self.ruled_out.all(axis=0),
+        }
+        place = list(Verdict).index
+        chosen = np.select(
+            list(tests.values()), list(map(place, tests)), place(Verdict.INCONCLUSIVE)
+        )
+        return chosen.astype(np.uint8)
+
+    def symptoms(self, flags: Iterable[object]) -> list[Symptom]:
+        return [symptom for symptom, flag in zip(self.kb.symptoms, flags, strict=True) if flag]
+
+
+def _all(flags: list[Flags]) -> Flags:
+    return reduce(np.logical_and, flags)

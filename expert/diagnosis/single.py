@@ -1,0 +1,208 @@
+"""One diagnosis, with its reasons."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from expert.diagnosis.engine import Engine, EngineName, engine_for
+from expert.diagnosis.reasons import Reasons, Verdict
+from expert.errors import ExpertError
+from expert.kb import Condition, Fault, KnowledgeBase, Rule, Symptom
+from expert.kb.fuzzy import BANDS, Floats, band_of, strength
+from expert.kb.model import fold
+from expert.kb.values import membership_of
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault in one diagnosis."""
+
+    code: str
+    name: str
+    label: str = field(repr=False)
+    degree: float
+    band: str
+    rules: list[Rule] = field(repr=False)  # Those that fired; `str(rule)` is plain words.
+    advice: list[str] = field(repr=False)  # Cheapest step first, after any warning.
+    rivals: list[str] = field(repr=False)  # Listed faults that explain one of its complaints too.
+
+
+class Diagnosis:
+    """What the symptoms point to, what they leave open, and what to do."""
+
+    def __init__(self, engine: Engine, memberships: Floats) -> None:
+        self.kb = engine.kb
+        self.engine = engine.name
+        self.notice = engine.notice
+        self._reasons = reasons = Reasons(engine, memberships[:, None])
+        pairs = zip(self.kb.symptoms, memberships.tolist(), strict=True)
+        self.memberships = {symptom: value for symptom, value in pairs if not math.isnan(value)}
+        self.faults = [self._finding(place - 1) for place in reasons.ranking[0].tolist() if place]
+
+    def finding(self, fault: str) -> Finding:
+        """Any fault by code or name, listed or not."""
+        return self._finding(self.kb.faults.index(self.kb.fault(fault)))
+
+    def truth(self, condition: Condition) -> bool | None:
+        """Whether a condition holds; None if its symptom was not observed."""
+        known = condition.symptom in self.memberships
+        return bool(self._reasons.held(condition)[0]) if known else None
+
+    @cached_property
+    def degrees(self) -> dict[str, float]:
+        """Every fault's degree, by code."""
+        codes = (fault.code for fault in self.kb.faults)
+        return dict(zip(codes, self._reasons.degrees[:, 0].tolist(), strict=True))
+
+    @cached_property
+    def observed(self) -> dict[str, str]:
+        """The nearest level of every observed symptom, by code."""
+        return {s.code: nearest_level(s, value) for s, value in self.memberships.items()}
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What must be done for the fish first, whatever the trees say."""
+        warned = (c for c in self.kb.warning_conditions if self._reasons.warned(c)[0])
+        return list(dict.fromkeys(condition.details.warning for condition in warned))
+
+    @cached_property
+    def advice(self) -> list[str]:
+        """The warnings, and then each listed fault's steps."""
+        return list(dict.fromkeys([*self.warnings, *(s for f in self.faults for s in f.advice)]))
+
+    @property
+    def verdict(self) -> Verdict:
+        return list(Verdict)[self._reasons.verdicts[0]]
+
+    @property
+    def unknown(self) -> list[str]:
+        """The names of the symptoms that were not observed."""
+        return [symptom.name for symptom in self.kb.symptoms if symptom not in self.memberships]
+
+    @property
+    def unexplained(self) -> list[str]:
+        """The names of abnormal symptoms that no listed fault accounts for."""
+        return [s.name for s in self._reasons.symptoms(self._reasons.unexplained[:, 0])]
+
+    @property
+    def check_next(self) -> list[str]:
+        """The names of unknown symptoms that could complete a rule for an unexplained one."""
+        return [s.name for s in self._reasons.symptoms(self._reasons.check_next[:, 0])]
+
+    @cached_property
+    def open_rules(self) -> list[Rule]:
+        """Rules of faults not listed that would explain a complaint, but for unknown symptoms."""
+        listed = {finding.name for finding in self.faults}
+        rules = (r for r in self.kb.rules if r.fault not in listed and len(r.conditions) > 1)
+        return [r for r in rules if self._reasons.could_fire(r, self._reasons.complaints)[0]]
+
+    @property
+    def ruled_out(self) -> list[str]:
+        """The names of the faults that no unknown symptom could bring about."""
+        return self._fault_names(self._reasons.ruled_out[:, 0])
+
+    @property
+    def overruled(self) -> list[str]:
+        """The names of the faults on which the rules corrected the network."""
+        return self._fault_names(self._reasons.overruled[:, 0])
+
+    def to_dict(self) -> dict[str, object]:
+        """Everything, fit for JSON."""
+        lists = ("warnings", "advice", "unexplained", "check_next", "unknown", "ruled_out")
+        return {
+            "faults": [vars(f) | {"rules": list(map(str, f.rules))} for f in self.faults],
+            **{name: getattr(self, name) for name in (*lists, "overruled", "observed", "engine")},
+            "verdict": self.verdict.name.lower(),
+            **self.degrees,
+        }
+
+    def __repr__(self) -> str:
+        faults = [finding.name for finding in self.faults]
+        return f"Diagnosis({faults=}, unexplained={self.unexplained}, unknown={len(self.unknown)})"
+
+    def _fault_names(self, flags: Iterable[object]) -> list[str]:
+        return [fault.name for fault, flag in zip(self.kb.faults, flags, strict=True) if flag]
+
+    @cached_property
+    def _fired(self) -> list[Rule]:
+        pairs = zip(self.kb.rules, self._reasons.fired, strict=True)
+        return [rule for rule, fired in pairs if fired[0]]
+
+    def _finding(self, row: int) -> Finding:
+        fault, degree = self.kb.faults[row], self._reasons.degrees[row]
+        rules = [rule for rule in self._fired if rule.fault == fault.name]
+        complaints = {c for rule in rules for c in rule.conditions if c.details.is_complaint}
+        rivals = (r.fault for r in self._fired if not complaints.isdisjoint(r.conditions))
+        return Finding(
+            code=fault.code,
+            name=fault.name,
+            label=fault.label,
+            degree=float(degree[0]),
+            band=BANDS[band_of(degree)[0]],
+            rules=rules,
+            advice=[*self._warnings_of(fault), *fault.steps(lambda c: bool(self.truth(c)))],
+            rivals=[name for name in dict.fromkeys(rivals) if name != fault.name],
+        )
+
+    def _warnings_of(self, fault: Fault) -> list[str]:
+        """A program that shows only one fault's advice must still pass its warning on."""
+        own = {c for rule in self.kb.rules if rule.fault == fault.name for c in rule.conditions}
+        warned = (c for c in self.kb.warning_conditions if c in own and self._reasons.warned(c)[0])
+        return [condition.details.warning for condition in warned]
+
+
+def nearest_level(symptom: Symptom, membership: float) -> str:
+    """The level that holds most; at a tie, the abnormal one."""
+    value = np.array([membership])
+    return max(
+        symptom.levels,
+        key=lambda name: (
+            strength(Condition(symptom, name), value)[0],
+            name != symptom.normal.name,
+        ),
+    )
+
+
+def diagnose(
+    symptoms: Mapping[str, object],
+    *,
+    kb: KnowledgeBase | None = None,
+    engine: EngineName = "checked",
+) -> Diagnosis:
+    """Diagnose one case. A symptom that is left out, or None, is unknown, not normal.
+
+    >>> diagnose({"offline": True, "X3": "low"}).faults[0].name
+    'mains_breakdown'
+    >>> diagnose({"offline": True}).check_next
+    ['network_energy', 'signal_strength']
+    """
+    chosen = engine_for(kb, engine)
+    given: dict[Symptom, float] = {}
+    for key, value in symptoms.items():
+        symptom = chosen.kb.symptom(str(key))
+        if symptom in given:
+            raise _given_twice(symptom)
+        given[symptom] = membership_of(symptom, value, by_code=fold(key) == fold(symptom.code))
+    return Diagnosis(chosen, np.array([given.get(s, math.nan) for s in chosen.kb.symptoms]))
+
+
+def parse_symptom_arguments(arguments: Iterable[str], kb: KnowledgeBase) -> dict[str, object]:
+    """`offline` and `X3=low`, as typed after `-s`, in the form that `diagnose` takes."""
+    symptoms: dict[str, object] = {}
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        symptom = kb.symptom(key)
+        if not equals and "yes" not in symptom.levels:
+            choices = " or ".join(f"{key}={level}" for level in symptom.levels)
+            raise ExpertError(f"{key} needs a level.", mend=f"Write {choices}.")
+        if key in symptoms:
+            raise _given_twice(symptom)
+        symptoms[key] = value if equals else True
+    return symptoms
+
+
+def _given_twice(symptom: Symptom) -> ExpertError:
+    return ExpertError(f"{symptom.name} ({symptom.code}) is given twice.", mend="Give it once.")

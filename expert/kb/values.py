@@ -1,0 +1,140 @@
+"""Turns what people type for a symptom into its membership. NaN is unknown."""
+
+import math
+import re
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from expert.errors import ExpertError, suggest
+from expert.kb.fuzzy import SAME_LEVEL, Floats
+from expert.kb.model import Kind, Symptom, fold
+from expert.kb.scales import Scale
+
+UNKNOWN = frozenset(
+    {"", "_", "?", "unknown", "don't_know", "dont_know", "not_sure"}
+    | {"na", "n/a", "#n/a", "nan", "null"}
+)
+_NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(.*)", re.I)
+_UNIT_AND_NUMBER = re.compile(r"([a-z]+)[\s:=]*(\d+)", re.I)  # As in "CSQ 14".
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: float
+    unit: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Reading | None":
+        text = text.strip().replace("\N{MINUS SIGN}", "-").replace("º", "°").replace("° ", "°")
+        if match := _NUMBER_AND_UNIT.fullmatch(text):
+            return cls(float(match[1].replace(",", ".")), match[2])
+        if match := _UNIT_AND_NUMBER.fullmatch(text):
+            return cls(float(match[2]), match[1])
+        return None
+
+    def __str__(self) -> str:
+        return f"{self.value:g} {self.unit}".strip()
+
+
+class ScaleNeeded(ExpertError):
+    """The reading means different things on different scales, such as battery types."""
+
+    def __init__(self, symptom: Symptom, reading: Reading, scales: list[Scale]) -> None:
+        super().__init__(
+            f"What {reading} means for {symptom.name} depends on the equipment.",
+            mend=f"Write the kind after it, as in '{reading} {scales[0].name}'. "
+            f"The kinds are: {', '.join(scale.name for scale in scales)}.",
+        )
+        self.scales = scales
+
+
+def membership_of(symptom: Symptom, value: object, *, by_code: bool, scale: str = "") -> float:
+    """The membership for a level's name, a truth value, a membership or a reading with its unit.
+
+    A bare number counts as a graded symptom's membership only if the symptom was named `by_code`.
+    """
+    if isinstance(value, bool | np.bool_):
+        value = "yes" if value else "no"
+    elif isinstance(value, Real):
+        value = f"{float(value):.6g}" if isinstance(value, np.float32) else repr(float(value))
+    text = "" if value is None else str(value).strip()
+    word = fold(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    if word in symptom.aliases:
+        return symptom.levels[symptom.aliases[word]].membership
+    if word in UNKNOWN:
+        return math.nan
+    reading = Reading.parse(text[:100])
+    if reading and reading.unit and symptom.scales:
+        return _graded_reading(symptom, reading, scale)
+    if reading is None or reading.unit:
+        raise ExpertError(f"{symptom.name} cannot be {text!r}.", mend=suggest(word, symptom.levels))
+    if first_misfit(symptom, np.array([reading.value]), by_code=by_code) is not None:
+        raise misfit_error(symptom, reading.value, by_code=by_code)
+    return reading.value
+
+
+def first_misfit(symptom: Symptom, numbers: Floats, *, by_code: bool) -> int | None:
+    """The place of the first number that is not one of the symptom's memberships."""
+    least, greatest = symptom.span[0] - SAME_LEVEL, symptom.span[1] + SAME_LEVEL
+    if symptom.kind is not Kind.YES_NO and not by_code:
+        wrong = ~np.isnan(numbers)
+    elif symptom.kind is Kind.LABEL:
+        wrong = np.ones(len(numbers), bool)
+        for level in symptom.levels.values():
+            wrong &= (numbers < level.membership - SAME_LEVEL) | (
+                numbers > level.membership + SAME_LEVEL
+            )
+    else:
+        wrong = (numbers < least) | (numbers > greatest)
+    return int(wrong.argmax()) if wrong.any() else None
+
+
+def misfit_error(symptom: Symptom, number: float, *, by_code: bool) -> ExpertError:
+    words = ", ".join(symptom.levels)
+    if symptom.kind is not Kind.YES_NO and not by_code:
+        unit = f"add its unit ({symptom.scales[0].unit}), " if symptom.scales else ""
+        return ExpertError(
+            f"{number:g} under the name {symptom.name} may be a reading or a membership.",
+            mend=f"Write a level ({words}), {unit}or use the code {symptom.code} for memberships.",
+        )
+    table = ", ".join(f"{level.membership:g} ({level.name})" for level in symptom.levels.values())
+    between = "" if symptom.kind is Kind.LABEL else " or a number in between"
+    zero = " 0 does not mean absent." if number == 0 else ""
+    return ExpertError(
+        f"{number:g} is not a membership of {symptom.code} ({symptom.name}).{zero}",
+        mend=f"Use {table}{between}; leave it blank if unknown.",
+    )
+
+
+def _graded_reading(symptom: Symptom, reading: Reading, kind: str) -> float:
+    unit, _, typed_kind = reading.unit.partition(" ")
+    scales = [scale for scale in symptom.scales if scale.factor(unit)]
+    if not scales:
+        units = ", ".join(dict.fromkeys(scale.unit for scale in symptom.scales))
+        raise ExpertError(f"{symptom.name} is not read in {unit!r}.", mend=f"Use {units}.")
+    if typed_kind.strip() and fold(typed_kind) not in (fold(scale.name) for scale in scales):
+        names = (scale.name for scale in scales)
+        raise ExpertError(f"Unknown kind {typed_kind!r}.", mend=suggest(typed_kind, names))
+    scales = [s for s in scales if fold(s.name) == fold(typed_kind or kind)] or scales
+    reading = Reading(reading.value, unit)
+    graded = {_on_scale(symptom, scale, reading) for scale in scales}
+    if len(graded) > 1:
+        raise ScaleNeeded(symptom, reading, scales)
+    if (membership := graded.pop()) is None:
+        least, greatest = scales[0].possible
+        raise ExpertError(
+            f"{reading} is not possible for {symptom.name}.",
+            mend=f"Read it again: expect {least:g} to {greatest:g} {scales[0].unit}.",
+        )
+    return membership
+
+
+def _on_scale(symptom: Symptom, scale: Scale, reading: Reading) -> float | None:
+    value = reading.value * (scale.factor(reading.unit) or 1)
+    if not scale.possible[0] <= value <= scale.possible[1]:
+        return None
+    (low, high), normal = symptom.span, symptom.normal.membership
+    points = [scale.low, *scale.normal, scale.high]
+    return round(float(np.interp(value, points, [low, normal, normal, high])), 6)
