@@ -23,6 +23,7 @@ class Channel:
 
     values: NDArray[np.float64]
     cells: NDArray[np.uint8]
+    written_unit: str = ""  # The file's own unit, before conversion: `CSQ` tells of a GSM modem.
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,5 @@ class NodeReadings:
     node: str
     time: NDArray[np.datetime64]
     channels: dict[str, Channel]
+    # The first reading after each skipped hour that summer time explains: no data was lost there.
+    clock_jumps: tuple[np.datetime64, ...] = ()

@@ -1,0 +1,223 @@
+"""The site file: what a farm knows about its nodes that their files do not say."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from expert.errors import ExpertError, suggest
+from expert.telemetry.channels import Vocabulary, load_channels
+from expert.yamlfile import Entry, Fields, Mistakes, read_yaml
+
+DATE_ORDERS = ("day-first", "month-first", "year-first")
+PERIOD_KINDS = ("maintenance", "calibration", "harvest", "unstocked")
+
+_SHARED_KEYS = ["columns", "date_order", "battery", "limits", "periods", "accept"]
+_MOMENT = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?):(\d\d)(?::(\d\d))?)?")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """In the channel's standard unit. None leaves the default in force."""
+
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Period:
+    """From `start` up to but not including `end`, in the files' own clock."""
+
+    kind: str  # One of PERIOD_KINDS.
+    start: datetime
+    end: datetime  # `datetime.max` if it has not ended.
+    channels: tuple[str, ...] = ()  # Empty means all.
+    note: str = ""
+
+    @property
+    def stocked(self) -> bool:
+        """Fish are still in the pond during a harvest."""
+        return self.kind != "unstocked"
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """A known problem. At least one of `channel` and `problem` is given, and both must match."""
+
+    channel: str | None = None
+    problem: str | None = None
+    until: datetime = datetime.max
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    files: tuple[str, ...] = ()  # Patterns for the end of a path, such as `north/*.csv`.
+    pond: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    date_order: str | None = None
+    battery: str | None = None
+    limits: Mapping[str, Limits] = field(default_factory=dict)
+    periods: tuple[Period, ...] = ()
+    accepted: tuple[Acceptance, ...] = ()
+
+
+@dataclass(frozen=True)
+class Site:
+    """`Site()` is a farm with no site file. Each node's settings include the farm's defaults."""
+
+    defaults: NodeSettings = field(default_factory=NodeSettings)
+    nodes: Mapping[str, NodeSettings] = field(default_factory=dict)
+
+    def node(self, name: str) -> NodeSettings:
+        return self.nodes.get(name, self.defaults)
+
+    def node_of_file(self, path: Path) -> str | None:
+        """The node that lists this file."""
+        whole = path.absolute().as_posix().casefold()
+        owners = [
+            name
+            for name, node in self.nodes.items()
+            if any(fnmatchcase(whole, f"*{_anchored(pattern)}") for pattern in node.files)
+        ]
+        if len(owners) > 1:
+            problem = f"The site file lists this file under both {owners[0]!r} and {owners[1]!r}."
+            raise ExpertError(problem, mend="Narrow their 'files' patterns.", file=path)
+        return owners[0] if owners else None
+
+
+def _anchored(pattern: str) -> str:
+    return "/" + re.sub(r"^(\.{0,2}/)+", "", pattern.replace("\\", "/")).casefold()
+
+
+def load_site(
+    path: Path,
+    *,
+    channels_file: Path | None = None,
+    batteries: Collection[str] | None = None,
+    problems: Collection[str] | None = None,
+) -> Site:
+    """Read a site file, and report every mistake in it.
+
+    Battery types and accepted problems are checked against `batteries` and `problems`, if given.
+    """
+    mistakes = Mistakes()
+    top = read_yaml(path, mistakes).fields(optional=["version", "nodes", *_SHARED_KEYS])
+    if top["version"].text() not in ("", "1"):
+        problem = f"This site file has version {top['version'].text()!r}, and only 1 can be read."
+        raise ExpertError(problem, mend="Update pond-expert.", file=path, line=top["version"].line)
+    reader = _SiteReader(load_channels(channels_file), batteries, problems)
+    defaults = reader.settings(top, NodeSettings())
+    nodes = {
+        name: reader.settings(entry.fields(optional=["files", "pond", *_SHARED_KEYS]), defaults)
+        for name, entry in top["nodes"].mapping().items()
+    }
+    mistakes.raise_any()
+    return Site(defaults, nodes)
+
+
+@dataclass(frozen=True)
+class _SiteReader:
+    vocabulary: Vocabulary
+    batteries: Collection[str] | None
+    problems: Collection[str] | None
+
+    def settings(self, keys: Fields, defaults: NodeSettings) -> NodeSettings:
+        limits = dict(defaults.limits)
+        for typed, entry in keys["limits"].mapping().items():
+            channel = self.channel(replace(entry, value=typed)) or typed
+            limits[channel] = _limits(entry, limits.get(channel, Limits()))
+        columns = {name: self.use(entry) for name, entry in keys["columns"].mapping().items()}
+        return NodeSettings(
+            files=tuple(entry.text() for entry in keys["files"].items()),
+            pond=keys["pond"].text() or None,
+            columns={**defaults.columns, **columns},
+            date_order=_choice(keys["date_order"], "date order", DATE_ORDERS)
+            or defaults.date_order,
+            battery=_choice(keys["battery"], "battery type", self.batteries) or defaults.battery,
+            limits=limits,
+            periods=(*defaults.periods, *map(self.period, keys["periods"].items())),
+            accepted=(*defaults.accepted, *map(self.acceptance, keys["accept"].items())),
+        )
+
+    def channel(self, entry: Entry) -> str | None:
+        names = [name for name, known in self.vocabulary.channels.items() if not known.helper]
+        return _choice(entry, "channel", names)
+
+    def use(self, entry: Entry) -> str:
+        try:
+            self.vocabulary.use(entry.text())
+        except ExpertError as error:
+            entry.complain(error.problem, error.mend)
+        return entry.text()
+
+    def period(self, entry: Entry) -> Period:
+        keys = entry.fields(required=["kind", "from"], optional=["to", "channels", "note"])
+        for key in ("kind", "from"):
+            if keys[key].value == "":
+                keys[key].complain(f"{key!r} is blank.", "Fill it in.")
+        start = _moment(keys["from"], is_end=False) or datetime.min
+        end = _moment(keys["to"], is_end=True) or datetime.max
+        if end <= start:
+            keys["to"].complain("The period ends before it starts.", "Check both dates.")
+        return Period(
+            _choice(keys["kind"], "kind of period", PERIOD_KINDS) or "",
+            start,
+            end,
+            tuple(filter(None, map(self.channel, keys["channels"].items()))),
+            keys["note"].text(),
+        )
+
+    def acceptance(self, entry: Entry) -> Acceptance:
+        keys = entry.fields(optional=["channel", "problem", "until", "note"])
+        if not keys["channel"].text() and not keys["problem"].text():
+            entry.complain("This would accept everything.", "Name a 'channel' or a 'problem'.")
+        return Acceptance(
+            self.channel(keys["channel"]),
+            _choice(keys["problem"], "problem", self.problems),
+            _moment(keys["until"], is_end=True) or datetime.max,
+            keys["note"].text(),
+        )
+
+
+def _choice(entry: Entry, what: str, choices: Collection[str] | None) -> str | None:
+    def folded(name: str) -> str:
+        return re.sub(r"[-_ ]", "", name).casefold()
+
+    typed = entry.text()
+    if not typed or choices is None:
+        return typed or None
+    chosen = next((choice for choice in choices if folded(choice) == folded(typed)), None)
+    if chosen is None:
+        entry.complain(f"Unknown {what} {typed!r}.", suggest(typed, choices))
+    return chosen
+
+
+def _limits(entry: Entry, inherited: Limits) -> Limits:
+    if isinstance(entry.value, list) and len(entry.value) == 2:
+        entry = replace(entry, value=dict(zip(["low", "high"], entry.value, strict=True)))
+    keys = entry.fields(optional=["low", "high"])
+    low = keys["low"].number() if "low" in keys else inherited.low
+    high = keys["high"].number() if "high" in keys else inherited.high
+    if low is not None and high is not None and low >= high:
+        entry.complain(f"The low limit, {low:g}, is not under the high one.", "Swap them.")
+    return Limits(low, high)
+
+
+def _moment(entry: Entry, *, is_end: bool) -> datetime | None:
+    """As an end, a date alone includes that whole day."""
+    if not (text := entry.text()):
+        return None
+    try:
+        year, month, day, hour, minute, second = _MOMENT.findall(text)[0]
+        moment = datetime.fromisoformat(
+            f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}:{minute:0>2}:{second:0>2}"
+        )
+        if _MOMENT.fullmatch(text):
+            return moment + timedelta(days=is_end and not hour)
+    except (IndexError, ValueError, OverflowError):
+        pass
+    entry.complain(f"{text!r} is not a date.", "Write it as 2025-12-31 or 2025-12-31 14:30.")
+    return None
