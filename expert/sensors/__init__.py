@@ -1,1 +1,1 @@
-"""The HKELM sensor-fault classifier, its features, tuners and fault models."""
+"""Names sensor faults from readings: features, the HKELM, its tuners and a pond simulator."""

@@ -1,0 +1,105 @@
+"""The recipe of the shipped model: simulated sites, with faults of many sizes and lengths."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from expert.sensors.arrays import Floats, Report, Texts
+from expert.sensors.faults import NORMAL, PAPER_FAULTS, apply_fault
+from expert.sensors.features import describe
+from expert.sensors.hkelm import HKELMClassifier
+from expert.sensors.model import SensorModel
+from expert.sensors.probes import Probe, load_probes
+from expert.sensors.simulator import simulate, waters
+from expert.sensors.swarms import Tuner
+from expert.sensors.training import Samples
+from expert.sensors.tuning import tune
+
+SITES = 600
+LANDMARKS = 320
+INTERVALS = (1, 2, 5, 10, 15, 15, 15, 15, 20, 30, 60)  # Minutes.
+KEPT_PER_SITE = 400
+HEALTHY_WEIGHT = 3.0  # Faults are far rarer on a farm than here, and false alarms cost trust.
+
+
+def train_default(
+    *,
+    probes: Mapping[str, Probe] | None = None,
+    sites: int = SITES,
+    tuner: Tuner | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    report: Report | None = None,
+) -> SensorModel:
+    """A model that labels each reading of each channel, and has seen no real one."""
+    probes = dict(load_probes() if probes is None else probes)
+    samples = simulated_samples(probes, sites, seed)
+    classifier = HKELMClassifier(landmarks=LANDMARKS, device=device, random_state=seed)
+    tune(classifier, samples.x, samples.y, samples.weights, tuner=tuner, report=report)
+    return SensorModel(classifier, "readings", probes, NORMAL)
+
+
+def simulated_samples(probes: dict[str, Probe], sites: int, seed: int) -> Samples:
+    rng = np.random.default_rng(seed)
+    return Samples.joined([part for _ in range(sites) for part in _site_samples(probes, rng)])
+
+
+def _site_samples(probes: dict[str, Probe], rng: np.random.Generator) -> Iterator[Samples]:
+    minutes = float(rng.choice(INTERVALS))
+    days = _log_uniform(rng, 300, 6000) * minutes / 1440
+    start = np.datetime64("2026-01-01T00:00") + rng.integers(1440)
+    water = str(rng.choice(list(waters())))
+    site = simulate(days, minutes, seed=int(rng.integers(2**32)), water=water, start=start)
+    kept = rng.random(len(site.time)) > rng.choice([0, 0.01, 0.05])
+    for outage in rng.integers(len(kept), size=rng.poisson(1)):
+        kept[outage:][: round(_log_uniform(rng, 3, len(kept) / 8))] = False
+    names = [name for name in site.channels if name in probes]
+    names = [name for name in names if rng.random() < 0.7] or names
+    channels = {name: site.channels[name][kept] for name in names}
+    truth = {name: _spoil(channels[name], probes[name], rng) for name in names}
+    for name, features in describe(site.time[kept], channels, probes).channels.items():
+        all_ = Samples.of(features, truth[name])
+        # Long runs repeat themselves, so a sample of the lines stands for them all.
+        chance = np.minimum(all_.weights * KEPT_PER_SITE / len(names) / len(all_.y), 1)
+        chance[(all_.x[:, 0] != 0) & (all_.y != NORMAL)] = 1
+        drawn = rng.random(len(chance)) < chance
+        weights = all_.weights / chance * np.where(all_.y == NORMAL, HEALTHY_WEIGHT, 1)
+        yield Samples(all_.x[drawn], all_.y[drawn], weights[drawn] / 10)
+
+
+def _spoil(values: Floats, probe: Probe, rng: np.random.Generator) -> Texts:
+    """Put faults into `values`, and return the label of each reading."""
+    labels = np.full(len(values), NORMAL, dtype="U16")
+    tolerance = probe.tolerance + probe.share * float(np.median(np.abs(values)))
+    if rng.random() < 0.2:
+        return labels
+    for _ in range(rng.poisson(0.5 + len(values) / 900)):
+        fault = str(rng.choice(PAPER_FAULTS))
+        length = round(min(_log_uniform(rng, 20, 400), len(values) / 4))
+        start = rng.choice([rng.integers(len(values) - length), len(values) - length], p=[0.9, 0.1])
+        if (labels[max(start - 10, 0) : start + length + 10] == NORMAL).all():
+            run = slice(start, start + length)
+            values[run], labels[run] = _faulty(fault, values[run], tolerance, rng), fault
+    # A brief offset is what cleaning a probe looks like, so only these two faults come briefly.
+    for start in rng.integers(len(values), size=rng.poisson(len(values) * rng.choice([0, 0.01]))):
+        fault = str(rng.choice(["short_circuit", "shock"]))
+        run = slice(start, start + rng.choice([1, 1, 1, 2, 4, 9]))
+        if (labels[run] == NORMAL).all():
+            values[run], labels[run] = _faulty(fault, values[run], tolerance, rng), fault
+    return labels
+
+
+def _faulty(fault: str, values: Floats, tolerance: float, rng: np.random.Generator) -> Floats:
+    offset = rng.choice([-1, 1], p=[0.4, 0.6]) * tolerance * _log_uniform(rng, 3.5, 25)
+    sizes = {
+        "bias": offset,
+        "drift": 1.5 * offset / len(values),
+        "shock": _log_uniform(rng, 5, 15),
+        "short_circuit": tolerance * _log_uniform(rng, 0.02, 0.6) * (rng.random() < 0.85),
+    }
+    spoiled = apply_fault(fault, values, rng, sizes[fault])
+    return np.abs(spoiled) if fault == "short_circuit" and rng.random() < 0.4 else spoiled
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())

@@ -1,0 +1,125 @@
+"""Features that carry from site to site: each is relative to the channel's own behaviour.
+
+All of them are exactly 0 for an unremarkable reading. Most readings are, so only the rest are
+stored and passed through the kernel.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from expert.sensors.arrays import Channels, Floats, Indices, Times
+from expert.sensors.features import steps
+from expert.sensors.features.daily import Daily, compare_days, unexplained
+from expert.sensors.features.gross import Evidence, frozen, gains, zero_runs
+from expert.sensors.features.spikes import Spikes, find_spikes, shared_offset
+from expert.sensors.features.trace import Trace
+from expert.sensors.features.windows import beyond, moving_mean, quantile
+from expert.sensors.probes import Probe
+
+READING_FEATURES = (
+    *("spike", "spike_score", "spike_gain", "implausible", "gain", "gain_edges"),
+    *("zero", "zero_soft_edge", "zero_hard_edge", "zero_negative", "zero_missed"),
+    *steps.NAMES,
+    *("lone_step", "anomaly", "anomaly_score", "one_sided", "frozen", "rough"),
+)
+ROW_FEATURES = (*READING_FEATURES, "shared_offset", "shared_score")
+LEAST_SPIKE = 4.0  # Standard deviations.
+LEAST_ANOMALY = 2.5
+LEAST_ROUGHNESS = 4.0
+ROUGH_HOURS = 1
+LARGEST_FEATURE = 60.0
+
+
+@dataclass(frozen=True)
+class Features:
+    """`values` has a line for each of `rows`; every other row's features are all 0."""
+
+    rows: Indices
+    values: Floats
+
+    def dense(self, length: int) -> Floats:
+        table = np.zeros((length, self.values.shape[1]))
+        table[self.rows] = self.values
+        return table
+
+
+@dataclass(frozen=True)
+class Description:
+    """The features of each reading, by channel, from which those of whole rows can be made."""
+
+    channels: dict[str, Features]
+    length: int
+    traces: list[Trace]
+    spikes: list[Spikes]
+
+    def of_rows(self) -> Features:
+        """Each feature at its strongest among the channels, and the offset that they share."""
+        offset, noise = shared_offset(self.traces, self.spikes, self.length)
+        score = beyond(offset / noise, 1.5)
+        marked = score != 0
+        for features in self.channels.values():
+            marked[features.rows] = True
+        rows, place = np.flatnonzero(marked), marked.cumsum() - 1
+        strongest = np.zeros((len(rows), len(READING_FEATURES)))
+        for features in self.channels.values():
+            held = strongest[place[features.rows]]
+            stronger = np.abs(features.values) > np.abs(held)
+            strongest[place[features.rows]] = np.where(stronger, features.values, held)
+        least = min(trace.tolerance for trace in self.traces)
+        shared = [_squeezed(offset[rows] * (score[rows] != 0) / least), _squeezed(score[rows])]
+        return Features(rows, np.column_stack([strongest, *shared]))
+
+
+def describe(time: Times, channels: Channels, probes: Mapping[str, Probe]) -> Description:
+    """`time` must be in order, and each channel must have a reading."""
+    hours = (time - time[0].astype("M8[D]")) / np.timedelta64(1, "h")
+    traces = [Trace.of(hours, x, probes.get(name, Probe())) for name, x in channels.items()]
+    spikes = [find_spikes(trace) for trace in traces]
+    smooth = [t.values - s.residual * ~s.sound for t, s in zip(traces, spikes, strict=True)]
+    days = list(map(compare_days, traces, smooth))
+    scores = unexplained(traces, days, len(time))
+    features = map(_features, traces, spikes, smooth, days, scores)
+    return Description(dict(zip(channels, features, strict=True)), len(time), traces, spikes)
+
+
+def _features(
+    trace: Trace, spikes: Spikes, smooth: Floats, daily: Daily, score: Floats
+) -> Features:
+    evidence = _brief(trace, spikes) | zero_runs(trace, daily.usual)
+    evidence |= gains(trace, smooth, daily.usual)
+    gross = (evidence["zero_hard_edge"] > 1) | (evidence["gain"] > 1) | ~trace.plausible
+    evidence |= steps.step_evidence(trace, smooth, daily, gross & spikes.sound)
+    evidence |= {
+        "implausible": ~trace.plausible * np.where(trace.values > trace.level, 1.0, -1.0),
+        "anomaly_score": beyond(score, LEAST_ANOMALY),
+        "frozen": frozen(trace),
+    }
+    marked = np.zeros(len(smooth), bool)
+    for values in evidence.values():
+        marked |= values != 0
+    # These two only qualify the others, so they mark no reading by themselves.
+    evidence |= {"anomaly": daily.anomaly / trace.tolerance, "one_sided": daily.one_sided}
+    rows = np.flatnonzero(marked)
+    table = np.array([evidence[name][rows] for name in READING_FEATURES])
+    return Features(trace.rows[rows], _squeezed(table).T)
+
+
+def _brief(trace: Trace, spikes: Spikes) -> Evidence:
+    score = beyond(spikes.residual / spikes.noise, LEAST_SPIKE) * ~spikes.sound
+    sizes = np.abs(spikes.residual)
+    usual = max(quantile(sizes, 0.7), trace.tolerance / 8)
+    roughness = moving_mean(np.minimum(sizes / usual, 12), trace.readings_in(ROUGH_HOURS, 6))
+    return {
+        "spike": spikes.residual * (score != 0) / trace.tolerance,
+        "spike_score": score,
+        "rough": beyond(roughness, LEAST_ROUGHNESS),
+    }
+
+
+def _squeezed(values: Floats) -> Floats:
+    """Linear near 0 and logarithmic far from it, so that one wild value sets no scale."""
+    return np.arcsinh(np.clip(values, -LARGEST_FEATURE, LARGEST_FEATURE).astype(np.float32)).astype(
+        float
+    )

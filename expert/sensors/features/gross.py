@@ -1,0 +1,64 @@
+"""Faults that lose the signal or multiply it: runs near zero, gains and frozen values."""
+
+import numpy as np
+
+from expert.sensors.arrays import Floats
+from expert.sensors.features.trace import Trace
+from expert.sensors.features.windows import beyond, runs, spans, sums_between
+
+Evidence = dict[str, Floats]
+GAIN_HOURS = 5
+LEAST_GAIN = np.log(1.3)
+LEAP = np.log(3)
+
+
+def zero_runs(trace: Trace, usual: Floats) -> Evidence:
+    """Oxygen sinks to zero and creeps back; a shorted probe drops there, and may go negative."""
+    x, band = trace.values, trace.near_zero
+    names = ["zero", "zero_soft_edge", "zero_hard_edge", "zero_negative", "zero_missed"]
+    evidence = {name: np.zeros(len(x)) for name in names}
+    starts, ends = runs(np.abs(x) < band)
+    if not len(starts):
+        return evidence
+    inside, owner = spans(starts, ends)
+    sizes = np.pad(np.abs(x), 1, constant_values=np.nan)
+    edges = np.nan_to_num([f(sizes[starts], sizes[ends + 1]) / band for f in (np.fmin, np.fmax)])
+    firsts = (ends - starts).cumsum() - (ends - starts)
+    negative = np.add.reduceat(x[inside] < 0, firsts) / (ends - starts + 1)
+    missed = np.maximum.reduceat(np.abs(usual[inside]), firsts) / trace.level
+    per_run = [np.ones(len(starts)), *np.log(np.clip(edges, 1, 20)), negative, missed.clip(0, 2)]
+    for name, values in zip(names, per_run, strict=True):
+        evidence[name][inside] = values[owner]
+    return evidence
+
+
+def gains(trace: Trace, smooth: Floats, usual: Floats) -> Evidence:
+    """How many times its usual size the signal is, over a window that stops at any leap."""
+    sizes, floor = np.abs(smooth), 0.15 * trace.level
+    leaps = np.diff(np.log(sizes + trace.tolerance / 4))
+    cuts = np.flatnonzero(np.abs(leaps) > LEAP)
+    bounds = np.concatenate([[0], cuts + 1, [len(sizes)]])
+    piece = np.arange(len(cuts) + 1).repeat(np.diff(bounds))
+    index, reach = np.arange(len(sizes)), trace.readings_in(GAIN_HOURS, 4)
+    starts = np.maximum(index - reach, bounds[piece])
+    ends = np.minimum(index + reach + 1, bounds[piece + 1])
+    seen = sums_between(sizes + floor, starts, ends)
+    gain = np.log(seen / sums_between(np.abs(usual) + floor, starts, ends))
+    gain = np.clip(gain - LEAST_GAIN, 0, 2)
+    edges = np.clip(np.append(0, leaps[cuts]), -2.3, 2.3) - np.clip(
+        np.append(leaps[cuts], 0), -2.3, 2.3
+    )
+    spike_gain = np.log((np.abs(trace.values) + trace.tolerance) / (sizes + trace.tolerance))
+    return {
+        "gain": gain,
+        "gain_edges": np.maximum(edges, 0)[piece] * np.minimum(gain, 0.5),
+        "spike_gain": np.clip(beyond(spike_gain, LEAST_GAIN), -2, 2),
+    }
+
+
+def frozen(trace: Trace) -> Floats:
+    """How much longer than this probe's habit a reading stays exactly the same."""
+    starts = np.flatnonzero(np.diff(trace.values, prepend=np.nan))
+    lengths = np.diff(starts, append=len(trace.values))
+    habit = 10 * np.mean(np.minimum(lengths, 20))
+    return np.asarray(np.log(np.clip(lengths / habit, 1, 20)).repeat(lengths))

@@ -1,0 +1,186 @@
+"""Sees inside long faults from their edges.
+
+A bias is a plateau: a step, and later a matching step back. A drift is a ramp: a steady climb
+that one step undoes. Every pair of steps and every climb is scored, roughly as a log-likelihood
+ratio, and the best set that does not overlap is kept. The two ends of the record count as
+steps of the size of the anomaly there, so that a fault that is still going on is seen too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from expert.sensors.arrays import Floats, Indices, Mask
+from expert.sensors.features.daily import Daily
+from expert.sensors.features.gross import Evidence
+from expert.sensors.features.spikes import local_noise
+from expert.sensors.features.trace import Trace
+from expert.sensors.features.windows import agreed, beyond, spans, sums_between
+
+LEAST_STEP = 3.0  # Standard deviations.
+PARTNERS = 8  # How many steps back the start of a plateau may lie.
+LONGEST_HOURS = 14 * 24
+LONE_STEP_HOURS = 4 * 24
+RAMP_LENGTHS = np.unique(np.geomspace(12, 3000, 96).astype(np.intp))
+NAMES = (
+    "plateau",
+    "plateau_edges",
+    "plateau_support",
+    "plateau_length",
+    "ramp",
+    "ramp_height",
+    "ramp_edge",
+    "ramp_support",
+    "open_ended",
+)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    at: Indices  # The first reading after each step.
+    size: Floats
+    noise: Floats
+    real: Mask  # False at the two ends of the record.
+
+    @property
+    def score(self) -> Floats:
+        return np.abs(self.size) / self.noise
+
+    @property
+    def surprise(self) -> Floats:
+        """Water moves with heavy tails, so surprise grows only with the log of a step."""
+        return 3 * np.log1p(self.score**2 / 5) * np.where(self.real, 1, 0.5)
+
+
+@dataclass(frozen=True)
+class _Episodes:
+    starts: Indices
+    ends: Indices
+    worth: Floats
+    evidence: Evidence  # One value for each episode.
+
+
+def step_evidence(trace: Trace, smooth: Floats, daily: Daily, gross: Mask) -> Evidence:
+    """`smooth` is the trace without its spikes; `gross` readings are explained already."""
+    steps, natural = _find_steps(trace, smooth, daily, gross)
+    evidence = {name: np.zeros(len(smooth)) for name in (*NAMES, "lone_step")}
+    if not len(steps.at):
+        return evidence
+    kinds = [_plateaus(trace, steps, daily), _ramps(trace, steps, natural, daily)]
+    for kind, chosen in zip(kinds, _best_apart(kinds), strict=True):
+        starts, ends = kind.starts[chosen], kind.ends[chosen]
+        inside, owner = spans(starts, ends)
+        for name, values in kind.evidence.items():
+            evidence[name][inside] = values[chosen][owner]
+        if "ramp" in kind.evidence:
+            evidence["ramp"][inside] *= (inside - starts[owner] + 1) / (ends - starts)[owner]
+    evidence["lone_step"] = _lone_steps(trace, steps, daily)
+    evidence["lone_step"][(evidence["plateau"] != 0) | (evidence["ramp"] != 0) | gross] = 0
+    return evidence
+
+
+def _find_steps(trace: Trace, x: Floats, daily: Daily, gross: Mask) -> tuple[_Steps, Floats]:
+    """The steps, and the series as it would run without them."""
+    moves = np.diff(x, prepend=x[0])
+    moves[1:][gross[1:] | gross[:-1]] = 0
+    around = np.pad(moves, 2)
+    jumps = moves - 0.5 * (agreed(around[1:-3], around[4:]) + agreed(around[:-4], around[3:-1]))
+    waits = np.maximum(np.diff(trace.hours, prepend=trace.hours[0]) / trace.interval, 1)
+    noise = local_noise(trace, jumps / waits) * waits**0.75
+    at = np.flatnonzero(np.abs(jumps) > np.maximum(LEAST_STEP * noise, 1.5 * trace.tolerance))
+    at = at[np.abs(moves[at]) > 0.5 * np.abs(jumps[at])]
+    moves[at] -= jumps[at]
+    ends = [0, -1]
+    edge, spread = daily.anomaly[ends] * [1, -1] * ~gross[ends], daily.spread[ends]
+    steps = [
+        np.concatenate([[first], middle, [last]])
+        for (first, last), middle in [((0, len(x)), at), (edge, jumps[at]), (spread, noise[at])]
+    ]
+    at, size, noise = (column[np.abs(steps[1]) >= LEAST_STEP * steps[2]] for column in steps)
+    return _Steps(at, size, noise, (at > 0) & (at < len(x))), moves.cumsum()
+
+
+def _plateaus(trace: Trace, steps: _Steps, daily: Daily) -> _Episodes:
+    last = np.arange(len(steps.at)).repeat(PARTNERS)
+    first = last - np.tile(np.arange(1, PARTNERS + 1), len(steps.at))
+    first, last = first[first >= 0], last[first >= 0]
+    hours = trace.hours[steps.at[last] - 1] - trace.hours[steps.at[first]]
+    possible = (steps.size[first] * steps.size[last] < 0) & (hours < LONGEST_HOURS)
+    possible &= steps.real[first] | steps.real[last]
+    first, last, hours = first[possible], last[possible], hours[possible]
+    starts, ends = steps.at[first], steps.at[last]
+    up, down = steps.noise[first] ** 2, steps.noise[last] ** 2
+    height = (steps.size[first] * down - steps.size[last] * up) / (up + down)
+    mismatch = (steps.size[first] + steps.size[last]) ** 2 / (up + down + (0.12 * height) ** 2)
+    anomaly = sums_between(daily.anomaly, starts, ends) / (ends - starts)
+    support = (2 * anomaly * height - height**2 / 2) / daily.spread[starts] ** 2 / 2
+    edges = steps.surprise[first] + steps.surprise[last] - mismatch / 2
+    worth = edges + np.clip(support, -4, 4) - np.log(ends - starts) - 4
+    evidence = {
+        "plateau": height / trace.tolerance,
+        "plateau_edges": edges / 10,
+        "plateau_support": np.clip(anomaly / height, -0.5, 1.5),
+        "plateau_length": np.log(ends - starts),
+        "open_ended": 1.0 - (steps.real[first] & steps.real[last]),
+    }
+    return _Episodes(starts, ends, worth, evidence)
+
+
+def _ramps(trace: Trace, steps: _Steps, natural: Floats, daily: Daily) -> _Episodes:
+    """The climb before each step that best accounts for it, as a random walk would judge."""
+    lengths = RAMP_LENGTHS[: max(RAMP_LENGTHS.searchsorted(len(natural) // 2), 1)]
+    level = min(natural, natural - daily.usual, key=lambda y: _wander(y, lengths).sum())
+    ends, height = steps.at, -steps.size[:, None]
+    origins = ends[:, None] - 1 - lengths
+    rise = level[ends - 1, None] - level[np.maximum(origins, 0)]
+    fit = 2 * height * rise - height**2
+    best = np.where(origins >= 0, fit / lengths, -np.inf).argmax(axis=1)
+    wander = np.maximum(_wander(level, lengths), trace.tolerance / 2)
+    support = fit[np.arange(len(ends)), best] / wander[best] ** 2
+    starts = ends - lengths[best]
+    worth = steps.surprise + np.clip(support / 2, -20, 4) - 7
+    evidence = {
+        "ramp": height[:, 0] / trace.tolerance,
+        "ramp_height": np.abs(height[:, 0]) / trace.tolerance,
+        "ramp_edge": steps.surprise / 5,
+        "ramp_support": support.clip(0, 100),
+        "open_ended": 1.0 - steps.real,
+    }
+    return _Episodes(starts, ends, np.where(starts > 0, worth, 0), evidence)
+
+
+def _wander(level: Floats, lags: Indices) -> Floats:
+    """How far a series usually moves over each of these numbers of readings."""
+    origins = np.linspace(0, max(len(level) - 1 - lags[-1], 0), 201).astype(np.intp)
+    moves = level[np.minimum(origins + lags[:, None], len(level) - 1)] - level[origins]
+    return np.asarray(1.5 * np.sort(np.abs(moves))[:, 100])
+
+
+def _best_apart(kinds: list[_Episodes]) -> list[Mask]:
+    """Weighted interval scheduling: which episodes, none touching another, are worth the most."""
+    starts, ends, worth = (
+        np.concatenate([getattr(kind, part) for kind in kinds])
+        for part in ("starts", "ends", "worth")
+    )
+    order = np.flatnonzero(worth > 0)
+    order = order[ends[order].argsort(kind="stable")]
+    earlier = ends[order].searchsorted(starts[order]).tolist()
+    best = [0.0]
+    for value, count in zip(worth[order].tolist(), earlier, strict=True):
+        best.append(max(best[-1], best[count] + value))
+    chosen, left = np.zeros(len(worth), bool), len(order)
+    while left:
+        chosen[order[left - 1]] = taken = best[left] > best[left - 1]
+        left = earlier[left - 1] if taken else left - 1
+    return np.split(chosen, [len(kinds[0].worth)])
+
+
+def _lone_steps(trace: Trace, steps: _Steps, daily: Daily) -> Floats:
+    """How much of the last large step still shows against the days before."""
+    large = steps.real & (steps.score > 2 * LEAST_STEP)
+    starts, size = steps.at[large], steps.size[large]
+    fades = trace.hours.searchsorted(trace.hours[starts] + LONE_STEP_HOURS)
+    inside, owner = spans(starts, np.minimum(fades, np.append(starts[1:], len(trace.hours))))
+    lasting = np.zeros(len(trace.hours))
+    lasting[inside] = beyond(agreed(size[owner], daily.since[inside]) / trace.tolerance, 2)
+    return lasting

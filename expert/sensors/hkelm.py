@@ -1,0 +1,144 @@
+"""The hybrid kernel extreme learning machine."""
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from expert.errors import ExpertError
+from expert.sensors.arrays import Floats
+from expert.sensors.cores import workers
+from expert.sensors.estimator import Classifier, checked_labels, checked_rows, checked_weights
+from expert.sensors.kernel import Array, Kernel, on_device, solve_exact, solve_low_rank, to_numpy
+from expert.sensors.landmarks import choose_landmarks
+
+MAX_EXACT_ROWS = 20_000  # The kernel matrix then takes 3.2 GB.
+BLOCK_CELLS = {"cpu": 2**15, "torch-cpu": 2**18, "cuda": 2**25}  # On a CPU, they fit the cache.
+FIT_BLOCK_ROWS = 1024
+
+
+class HKELMClassifier(Classifier):
+    """Kernel ridge regression on one-hot labels, with a Gaussian plus a polynomial kernel.
+
+    `C` weighs the errors against smoothness, `delta` is the Gaussian's width, `(x.z + n)^d` the
+    polynomial, and `lam` the Gaussian's share: 1 gives the plain KELM. Inputs are min-max scaled
+    by the training rows.
+
+    Up to `landmarks` rows are solved exactly, and more by the Nystrom approximation on that
+    many of them, which `random_state` draws; `None` is always exact. `device` is `cpu` (numpy),
+    `cuda` or `torch-cpu`.
+
+    >>> model = HKELMClassifier().fit([[0.0], [0.1], [0.9], [1.0]], ["low", "low", "high", "high"])
+    >>> model.predict([[0.2], [0.8]]).tolist()
+    ['low', 'high']
+    """
+
+    def __init__(
+        self,
+        C: float = 20.0,
+        delta: float = 0.5,
+        n: float = 1.0,
+        d: int = 2,
+        lam: float = 0.9,
+        *,
+        landmarks: int | None = 2000,
+        device: str = "cpu",
+        random_state: int | None = 0,
+    ) -> None:
+        self.C, self.delta, self.n, self.d, self.lam = C, delta, n, d, lam
+        self.landmarks, self.device, self.random_state = landmarks, device, random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        kernel = self.checked_kernel()
+        x = checked_rows(X)
+        labels, weights = checked_labels(y, len(x)), checked_weights(sample_weight, len(x))
+        x, labels, weights = x[weights > 0], labels[weights > 0], weights[weights > 0]
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        self.low_, self.span_ = min_max(x)
+        x = (x - self.low_) / self.span_
+        targets = np.eye(len(self.classes_))[classes]
+        if self.landmarks is None or len(x) <= self.landmarks:
+            self.centres_ = x
+            self.beta_ = self._fit_exact(kernel, targets, weights)
+        else:
+            rng = np.random.default_rng(self.random_state)
+            self.centres_ = choose_landmarks(x, classes, self.landmarks, rng)
+            self.beta_ = self._fit_low_rank(kernel, x, targets, weights)
+        self.n_features_in_ = x.shape[1]
+        return self
+
+    def outputs(self, X: ArrayLike) -> Floats:
+        """One column for each of `classes_`: near 1 for a row's class, and near 0 for the rest."""
+        x = self._checked_query(X)
+        kernel = self.checked_kernel()
+        centres, beta = self._placed(self.centres_), self._placed(self.beta_)
+        outputs = np.empty((len(x), len(self.classes_)))
+        step = max(BLOCK_CELLS[self.device] // len(self.centres_), 16)
+
+        def fill(start: int) -> None:
+            block = self._placed((x[start : start + step] - self.low_) / self.span_)
+            outputs[start : start + step] = to_numpy(kernel(block, centres) @ beta)
+
+        with workers() as pool:
+            list(pool.map(fill, range(0, len(x), step)))
+        return outputs
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """As `outputs`, but for two classes one number: above 0 means the second."""
+        outputs = self.outputs(X)
+        return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self.outputs(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def checked_kernel(self) -> Kernel:
+        """The kernel that the parameters describe, once each has been checked."""
+        for name, kind, allowed, holds in [
+            ("C", Real, "a number above 0", lambda v: 0 < v < np.inf),
+            ("delta", Real, "a number above 0", lambda v: 0 < v < np.inf),
+            ("n", Real, "a number, 0 or more", lambda v: 0 <= v < np.inf),
+            ("d", Integral, "a whole number from 1 to 20", lambda v: 1 <= v <= 20),
+            ("lam", Real, "a number from 0 to 1", lambda v: 0 <= v <= 1),
+            ("landmarks", Integral | None, "None, or 1 or more", lambda v: v is None or v >= 1),
+        ]:
+            value = getattr(self, name)
+            if not (isinstance(value, kind) and holds(value)):
+                raise ExpertError(f"{name} must be {allowed}; got {value!r}.")
+        return Kernel(float(self.delta), float(self.n), int(self.d), float(self.lam))
+
+    def _placed(self, values: Floats) -> Array:
+        return on_device(values, self.device)
+
+    def _fit_exact(self, kernel: Kernel, targets: Floats, weights: Floats) -> Floats:
+        rows = len(targets)
+        if rows > MAX_EXACT_ROWS:
+            raise ExpertError(
+                f"{rows:,} rows are more than the exact solver's limit of {MAX_EXACT_ROWS:,}.",
+                mend="Set landmarks to a few thousand or fewer.",
+            )
+        x, gram = self._placed(self.centres_), self._placed(np.empty((rows, rows)))
+        with workers():
+            for start in range(0, rows, FIT_BLOCK_ROWS):
+                gram[start : start + FIT_BLOCK_ROWS] = kernel(x[start : start + FIT_BLOCK_ROWS], x)
+            ridge = self._placed(1 / (self.C * weights))
+            return to_numpy(solve_exact(gram, self._placed(targets), ridge))
+
+    def _fit_low_rank(self, kernel: Kernel, x: Floats, targets: Floats, weights: Floats) -> Floats:
+        centres = self._placed(self.centres_)
+        moments = crossed = 0
+        with workers():
+            for start in range(0, len(x), FIT_BLOCK_ROWS):
+                rows = slice(start, start + FIT_BLOCK_ROWS)
+                root = self._placed(np.sqrt(weights[rows, None]))
+                block = kernel(self._placed(x[rows]), centres) * root
+                moments += block.T @ block
+                crossed += block.T @ (self._placed(targets[rows]) * root)
+            return to_numpy(solve_low_rank(moments, crossed, kernel(centres, centres), self.C))
+
+
+def min_max(x: Floats) -> tuple[Floats, Floats]:
+    """Each column's least value and range; a constant column has a range of 1."""
+    span = np.ptp(x, axis=0)
+    return x.min(axis=0), np.where(span > 0, span, 1.0)

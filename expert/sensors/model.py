@@ -1,0 +1,142 @@
+"""A trained sensor model: features, and the HKELM that labels them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from expert.errors import ExpertError
+from expert.sensors.arrays import Channels, Floats, Mask, Texts, Times
+from expert.sensors.faults import UNKNOWN
+from expert.sensors.features import Features, describe
+from expert.sensors.hkelm import HKELMClassifier
+from expert.sensors.probes import Probe
+
+Codes = NDArray[np.int16]
+# What one sample is: a reading's features, a whole row's features, or a row's raw values.
+View = Literal["readings", "rows", "raw"]
+FEWEST_READINGS = 8  # With fewer, a channel has no behaviour to be compared with.
+NO_LABEL = -1
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labels as indexes into `classes`, parallel to the times; -1 is unknown.
+
+    `blamed` indexes the keys of `codes`: the channel behind each row's fault, or else -1.
+    """
+
+    classes: tuple[str, ...]
+    codes: dict[str, Codes]
+    row_codes: Codes
+    blamed: Codes
+
+    def of(self, channel: str) -> Texts:
+        """The label of each reading of one channel."""
+        return np.array([*self.classes, UNKNOWN])[self.codes[channel]]
+
+    @property
+    def rows(self) -> Texts:
+        """The label of each row: its surest fault, if any channel has one."""
+        return np.array([*self.classes, UNKNOWN])[self.row_codes]
+
+    @property
+    def row_channels(self) -> Texts:
+        """The channel behind each row's label; empty where the row is healthy."""
+        return np.array([*self.codes, ""])[self.blamed]
+
+
+@dataclass(frozen=True)
+class SensorModel:
+    """`probes` holds the channels that it judges, and `healthy` its label for no fault."""
+
+    classifier: HKELMClassifier
+    view: View
+    probes: dict[str, Probe]
+    healthy: str
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.classifier.classes_.tolist())
+
+    def classify(self, time: Times, channels: Channels) -> Labels:
+        """Label one node's readings, which may come in any order.
+
+        A label is unknown where the reading or its time is missing, the channel is not one of
+        `probes`, or it has fewer than `FEWEST_READINGS` readings.
+        """
+        order, usable = prepared(time, channels, list(self.probes))
+        codes = np.full((len(channels), len(time)), NO_LABEL, np.int16)
+        doubt = np.zeros(codes.shape, np.float32)
+        if usable:
+            judge = self._judge_readings if self.view == "readings" else self._judge_rows
+            for name, (own, strength) in judge(time[order], usable).items():
+                seen = np.isfinite(usable[name])
+                codes[list(channels).index(name), order] = np.where(seen, own, NO_LABEL)
+                doubt[list(channels).index(name), order] = strength * seen
+        healthy = self.classes.index(self.healthy)
+        row_codes = np.where((codes != NO_LABEL).any(axis=0), healthy, NO_LABEL).astype(np.int16)
+        blamed = np.full(len(time), NO_LABEL, np.int16)
+        if len(faulty := np.flatnonzero(doubt.any(axis=0))):
+            blamed[faulty] = doubt[:, faulty].argmax(axis=0)
+            row_codes[faulty] = codes[blamed[faulty], faulty]
+        return Labels(self.classes, dict(zip(channels, codes, strict=True)), row_codes, blamed)
+
+    def _judge_readings(self, time: Times, channels: Channels) -> dict[str, tuple[Codes, Floats]]:
+        """Each channel's labels, and a strength that is above 0 exactly where they are faults."""
+        described = describe(time, channels, self.probes).channels
+        return {name: self._label(features, len(time)) for name, features in described.items()}
+
+    def _judge_rows(self, time: Times, channels: Channels) -> dict[str, tuple[Codes, Floats]]:
+        """As `_judge_readings`: a row's fault goes to the channels that look the worst."""
+        described = describe(time, channels, self.probes)
+        if self.view == "raw":
+            features, complete = raw_features(channels, list(self.probes))
+        else:
+            features, complete = described.of_rows(), np.ones(len(time), bool)
+        codes, strength = self._label(features, len(time))
+        oddness = np.array([np.isfinite(values) * 0.01 for values in channels.values()])
+        for odd, own in zip(oddness, described.channels.values(), strict=True):
+            odd[own.rows] += np.abs(own.values).sum(axis=1)
+        oddness *= (oddness >= oddness.max(axis=0) / 2) & (strength > 0) & complete
+        others = np.where(complete, self.classes.index(self.healthy), NO_LABEL)
+        return {
+            name: (np.where(odd > 0, codes, others), odd)
+            for name, odd in zip(channels, oddness, strict=True)
+        }
+
+    def _label(self, features: Features, length: int) -> tuple[Codes, Floats]:
+        unremarkable = np.zeros((1, features.values.shape[1]))
+        outputs = self.classifier.outputs(np.concatenate([unremarkable, features.values]))
+        lead = outputs.max(axis=1) - outputs[:, self.classes.index(self.healthy)]
+        line = np.zeros(length, np.intp)
+        line[features.rows] = np.arange(1, len(outputs))
+        return outputs.argmax(axis=1).astype(np.int16)[line], lead[line]
+
+
+def prepared(
+    time: Times, channels: Channels, wanted: list[str]
+) -> tuple[NDArray[np.intp], dict[str, Floats]]:
+    """The rows that have a time, in its order, and the wanted channels that can be judged."""
+    for name, values in channels.items():
+        if np.shape(values) != np.shape(time):
+            raise ExpertError(f"{name!r} has {len(values)} readings for {len(time)} times.")
+    order = np.argsort(time, kind="stable")[: len(time) - np.isnat(time).sum()]
+    ordered = {
+        name: np.asarray(channels[name], float)[order] for name in wanted if name in channels
+    }
+    return order, {k: v for k, v in ordered.items() if np.isfinite(v).sum() >= FEWEST_READINGS}
+
+
+def raw_features(channels: Channels, names: list[str]) -> tuple[Features, Mask]:
+    """The values themselves, as in the paper, and which rows have them all."""
+    if missing := [name for name in names if name not in channels]:
+        raise ExpertError(
+            f"A model of raw values needs readings of {', '.join(missing)}.",
+            mend="Use a model trained on relative features, which takes any channels.",
+        )
+    table = np.column_stack([channels[name] for name in names])
+    complete = np.isfinite(table).all(axis=1)
+    return Features(np.flatnonzero(complete), table[complete]), complete

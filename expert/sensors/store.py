@@ -1,0 +1,104 @@
+"""Model files: versioned JSON, which holds numbers and names and can run nothing."""
+
+import json
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from expert.errors import ExpertError
+from expert.files import read_text, write_text
+from expert.sensors.features import READING_FEATURES, ROW_FEATURES
+from expert.sensors.hkelm import HKELMClassifier
+from expert.sensors.model import SensorModel
+from expert.sensors.probes import Probe
+
+FORMAT = "pond-expert sensor model"
+VERSION = 1
+MAX_BYTES = 50_000_000
+SHIPPED = Path(__file__).with_name("default-model.json")
+PARAMETERS = ("C", "delta", "n", "d", "lam")
+ARRAYS = ("low", "span", "centres", "beta")
+
+
+def save_model(model: SensorModel, path: Path) -> None:
+    classifier = model.classifier
+    stored = {
+        "format": FORMAT,
+        "version": VERSION,
+        "view": model.view,
+        "features": _feature_names(model),
+        "probes": {
+            name: {key: value for key, value in asdict(probe).items() if np.isfinite(value)}
+            for name, probe in model.probes.items()
+        },
+        "classes": model.classes,
+        "healthy": model.healthy,
+        "parameters": {name: getattr(classifier, name) for name in PARAMETERS},
+        **{name: getattr(classifier, f"{name}_").tolist() for name in ARRAYS},
+    }
+    lines = (f"{json.dumps(k)}:{json.dumps(v, separators=(',', ':'))}" for k, v in stored.items())
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def load_model(path: str | Path | None = None) -> SensorModel:
+    """The model in a file; by default, the shipped one."""
+    if path is None:
+        return _shipped()
+    try:
+        stored = json.loads(read_text(Path(path), max_bytes=MAX_BYTES))
+        if stored["format"] != FORMAT:
+            raise ValueError
+        if stored["version"] > VERSION:
+            raise ExpertError(
+                f"The model is of version {stored['version']}; this program reads {VERSION}.",
+                mend="Upgrade pond-expert, or train the model again.",
+                file=path,
+            )
+        return _rebuilt(stored)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        if isinstance(error, ExpertError) and "version" in error.problem:
+            raise
+        raise ExpertError(
+            "This is not a sensor model, or it is damaged.",
+            mend="Make one with `expert sensor train`.",
+            file=path,
+        ) from error
+
+
+@cache
+def _shipped() -> SensorModel:
+    return load_model(SHIPPED)
+
+
+def _rebuilt(stored: dict[str, Any]) -> SensorModel:
+    """Raises ValueError, or another plain error, unless every part fits the rest."""
+    classifier = HKELMClassifier(**{name: stored["parameters"][name] for name in PARAMETERS})
+    classifier.checked_kernel()
+    probes = {
+        name: Probe(**{key: float(value) for key, value in probe.items()})
+        for name, probe in stored["probes"].items()
+    }
+    classifier.classes_ = np.array([str(name) for name in stored["classes"]])
+    classifier.n_features_in_ = width = len(stored["features"])
+    count = len(stored["centres"])
+    shapes = [(width,), (width,), (count, width), (count, len(classifier.classes_))]
+    for name, shape in zip(ARRAYS, shapes, strict=True):
+        values = np.array(stored[name], float)
+        if values.shape != shape or not np.isfinite(values).all():
+            raise ValueError(name)
+        setattr(classifier, f"{name}_", values)
+    model = SensorModel(classifier, stored["view"], probes, stored["healthy"])
+    scales = [*classifier.span_, *(probe.tolerance for probe in probes.values())]
+    known = model.healthy in model.classes and stored["features"] == _feature_names(model)
+    if not known or min(scales) <= 0:
+        raise ValueError
+    return model
+
+
+def _feature_names(model: SensorModel) -> list[str]:
+    return list(
+        {"readings": READING_FEATURES, "rows": ROW_FEATURES, "raw": model.probes}[model.view]
+    )
