@@ -3,7 +3,7 @@
 import operator
 from dataclasses import dataclass
 from itertools import accumulate, chain
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
@@ -72,7 +72,7 @@ class Decision:
             for row, (test, high, low) in self._own_choices(source):
                 sets[row] = alone[test].make_node(sets[low].imp_strict(sets[high]), sets[low])
         except DDMemoryError:
-            self._refuse(f"{MAX_WORKING_NODES:,} working nodes")
+            raise self._too_large(f"{MAX_WORKING_NODES:,} working nodes") from None
         return self._rows(sets[source.root], sets[FALSE], sets[TRUE])
 
     def _upward_closure(self) -> Diagram:
@@ -92,7 +92,7 @@ class Decision:
         untried = variable_orders(self._formula)
         first = next(untried)
         if len(first) > MAX_VARIABLES:
-            self._refuse(f"{MAX_VARIABLES:,} variables")
+            raise self._too_large(f"{MAX_VARIABLES:,} variables")
         orders, budget = chain([first], untried), _FIRST_BUDGET
         while budget <= MAX_WORKING_NODES:
             failed, best, least = [], None, 0
@@ -109,11 +109,11 @@ class Decision:
             budget *= 4
             failed.sort(key=lambda attempt: -attempt.gates_done)
             orders = chain(attempt.order for attempt in failed[: MAX_WORKING_NODES // budget])
-        self._refuse(f"{MAX_WORKING_NODES:,} working nodes")
+        raise self._too_large(f"{MAX_WORKING_NODES:,} working nodes")
 
     def _rows(self, root: "BDDFunction | ZBDDFunction", *terminals: object) -> Diagram:
         if root.node_count() > MAX_FINAL_NODES:
-            self._refuse(f"{MAX_FINAL_NODES:,} nodes")
+            raise self._too_large(f"{MAX_FINAL_NODES:,} nodes")
         rows = dict(zip(terminals, (FALSE, TRUE), strict=True))
         choices = list(self._formula.merges)
         offset = self._formula.rows - len(choices)
@@ -130,12 +130,12 @@ class Decision:
                 choices.append((self._order[node.node_var() or 0], high_row, low_row))
         return Diagram(self._formula.events, choices, rows[root])
 
-    def _refuse(self, limit: str) -> NoReturn:
-        raise ExpertError(
+    def _too_large(self, limit: str) -> ExpertError:
+        return ExpertError(
             f"{self._name!r} is too tangled to solve exactly: "
             f"its decision diagram passes the limit of {limit}.",
             mend="Analyze its branches one at a time.",
-        ) from None
+        )
 
 
 def _variables(manager: BDDManager, order: list[int]) -> dict[int, BDDFunction]:

@@ -91,7 +91,7 @@ class _Model:
         return [self.whole.rooted_at(top, self.tree_names[top]) for top in tops]
 
     def _refuse_loop(self) -> NoReturn:
-        loops = (part for part in nx.strongly_connected_components(self.whole.graph))
+        loops = nx.strongly_connected_components(self.whole.graph)
         loop = next((part for part in loops if len(part) > 1), None)
         members = loop or set(nx.nodes_with_selfloops(self.whole.graph))
         gates = [name for name in self.events if name in members]
@@ -162,12 +162,13 @@ class _Model:
             case "exponential", [_, _]:
                 rate, hours = (self._evaluate(child, depth + 1) for child in expression.children)
                 return -math.expm1(-rate * hours)
-        if expression.tag in _EXPRESSIONS:
-            expression.refuse(
-                f"<{expression.tag}> cannot take {len(expression.children)} arguments.",
-                "<exponential> takes a rate and a time, and the other values take none.",
-            )
-        _unsupported(expression, _EXPRESSIONS)
+            case tag, arguments if tag in _EXPRESSIONS:
+                expression.refuse(
+                    f"<{tag}> cannot take {len(arguments)} arguments.",
+                    "<exponential> takes a rate and a time, and the other values take none.",
+                )
+            case _:
+                _unsupported(expression, _EXPRESSIONS)
 
 
 def _resolve(reference: Element, known: dict[str, Element]) -> str:

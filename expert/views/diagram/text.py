@@ -1,0 +1,28 @@
+"""A diagram for the terminal."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+from rich.tree import Tree
+
+from expert.faulttree.model import Gate
+from expert.views.diagram.outline import Kind, Outline, Part, State
+
+_STYLES = {None: "", State.YES: "bold dark_orange", State.NO: "dim", State.UNKNOWN: "italic"}
+
+
+def text_view(outline: Outline) -> RenderableType:
+    return Group(Text(outline.title, "bold underline"), *map(_branch, outline.tops))
+
+
+def _branch(part: Part) -> Tree:
+    line = Text(f"[{part.state}] " if part.state else "", _STYLES[part.state])
+    words = [part.code, part.label, part.detail and f"({part.detail})"]
+    line.append(" ".join(filter(None, words)))
+    if part.gate:
+        gate = f"at least {part.minimum}" if part.gate is Gate.AT_LEAST else part.gate
+        line.append(f"{': ' if part.label else ''}{gate.upper()}", "cyan")
+    elif part.kind is Kind.TRANSFER and not part.code:
+        line.append(" (drawn elsewhere)", "dim")
+    branch = Tree(line)
+    branch.children = [_branch(child) for child in part.inputs]
+    return branch
