@@ -108,6 +108,7 @@ class Scan:
     silenced: tuple[Incident, ...]  # Those that the site file excuses.
     recurring: tuple[Recurrence, ...]
     nodes: Mapping[str, NodeScan]
+    unheard: tuple[str, ...]  # Nodes of the site file that have no readings here.
     start: datetime  # The oldest reading.
     end: datetime  # The newest reading, from which `since` counts back.
     since: datetime | None

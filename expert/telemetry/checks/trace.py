@@ -1,0 +1,156 @@
+"""One channel's usable readings, and the array idioms that the checks share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+SAMPLE = 5000  # Enough values to estimate a quantile, however long the series.
+
+
+@dataclass(frozen=True)
+class Hits:
+    """The readings that a check objects to, in order, with any figures parallel to them."""
+
+    at: Indices
+    size: Floats | None = None  # An episode reports the largest.
+    latest: Mapping[str, Floats] = field(default_factory=dict)  # An episode reports the last.
+
+
+NO_HITS = Hits(np.empty(0, np.intp))
+
+
+@dataclass(frozen=True)
+class Trace:
+    """At least one reading. `time` is in seconds and increasing; `values` are all finite."""
+
+    time: Floats
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def take(self, which: Indices | Mask) -> "Trace":
+        return Trace(self.time[which], self.values[which])
+
+    @cached_property
+    def waits(self) -> Floats:
+        return np.diff(self.time)
+
+    @cached_property
+    def changes(self) -> Floats:
+        return np.diff(self.values)
+
+    @cached_property
+    def interval(self) -> float:
+        return quantile(self.waits, 0.5)
+
+    @cached_property
+    def level(self) -> float:
+        return quantile(self.values, 0.5)
+
+    @cached_property
+    def zigzags(self) -> Floats:
+        """How far each reading stands out beyond both neighbours; 0 on any steady slope."""
+        into, out = self.changes[:-1], self.changes[1:]
+        sizes = np.zeros(len(self))
+        sizes[1:-1] = np.minimum(np.abs(into), np.abs(out)) * (into * out < 0)
+        return sizes
+
+    @cached_property
+    def hours(self) -> "Bins":
+        return Bins.of(self, HOUR)
+
+    @cached_property
+    def days(self) -> "Bins":
+        """Days count back from the last reading, so that the newest is always a whole one."""
+        return Bins(self, firsts_of((self.time[-1] - self.time) // DAY))
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Consecutive readings in groups. Empty stretches get no bin, so gaps cost nothing."""
+
+    trace: Trace
+    firsts: Indices
+
+    @classmethod
+    def of(cls, trace: Trace, width: float) -> "Bins":
+        return cls(trace, firsts_of(np.floor(trace.time / width)))
+
+    @cached_property
+    def counts(self) -> Indices:
+        return np.diff(self.firsts, append=len(self.trace))
+
+    @cached_property
+    def means(self) -> Trace:
+        time, values = self.trace.time, self.trace.values
+        return Trace(*(np.add.reduceat(x, self.firsts) / self.counts for x in (time, values)))
+
+    @property
+    def lows(self) -> Floats:
+        return np.minimum.reduceat(self.trace.values, self.firsts)
+
+    @property
+    def highs(self) -> Floats:
+        return np.maximum.reduceat(self.trace.values, self.firsts)
+
+    def spread(self, chosen: Mask) -> Indices:
+        """The readings in the chosen bins."""
+        return np.flatnonzero(np.repeat(chosen, self.counts))
+
+    def holding(self, readings: Indices) -> Indices:
+        """The bin of each of these readings."""
+        return np.searchsorted(self.firsts, readings, side="right") - 1
+
+
+def quantile(values: Floats, share: float) -> float:
+    """One of the values, near that quantile; 0 if there are none."""
+    if not len(values):
+        return 0.0
+    sample = np.sort(values[:: len(values) // SAMPLE | 1])
+    return float(sample[int(share * (len(sample) - 1) + 0.5)])
+
+
+def firsts_of(keys: Floats | Indices) -> Indices:
+    """Where each run of equal keys begins."""
+    return np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
+
+
+def runs(mask: Mask) -> tuple[Indices, Indices]:
+    """The first and the last index of each run of True.
+
+    >>> runs(np.array([True, True, False, True]))
+    (array([0, 3]), array([1, 3]))
+    """
+    padded = np.concatenate(([False], mask, [False]))
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
+    return edges[::2], edges[1::2] - 1
+
+
+def clusters(time: Floats, apart: float) -> tuple[Indices, Indices]:
+    """The first and the last index of each group of times that no wait over `apart` splits."""
+    lasts = np.flatnonzero(np.diff(time, append=np.inf) > apart)
+    return np.concatenate(([0], lasts + 1))[:-1], lasts
+
+
+def within(firsts: Indices, lasts: Indices) -> Indices:
+    """Every index from each first to its last; the spans must be in order and apart."""
+    lengths = lasts - firsts + 1
+    return np.arange(lengths.sum()) + np.repeat(lasts + 1 - np.cumsum(lengths), lengths)
+
+
+def covered(firsts: Indices, lasts: Indices, length: int) -> Mask:
+    """Which indices lie from any first to its last; the spans may overlap."""
+    opened = np.bincount(firsts, minlength=length + 1) - np.bincount(
+        lasts + 1, minlength=length + 1
+    )
+    return np.cumsum(opened[:length]) > 0

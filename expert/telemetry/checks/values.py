@@ -1,0 +1,144 @@
+"""Readings that no sound probe gives: out of range, zero, stuck, spiky, noisy, too straight."""
+
+import numpy as np
+
+from expert.telemetry.checks.trace import (
+    DAY,
+    HOUR,
+    NO_HITS,
+    Floats,
+    Hits,
+    Indices,
+    Mask,
+    Trace,
+    covered,
+    quantile,
+    runs,
+    within,
+)
+
+# Farther apart than this, the daily cycle itself looks like a spike or like noise.
+NEIGHBOURLY = 2.1 * HOUR
+FEWEST_REPEATS = 6
+FEWEST_ZIGZAGS = 6
+
+
+def below(trace: Trace, *, limit: float, lasts: float = 0) -> Hits:
+    return lasting(trace, trace.values < limit, lasts=lasts)
+
+
+def above(trace: Trace, *, limit: float, lasts: float = 0) -> Hits:
+    return lasting(trace, trace.values > limit, lasts=lasts)
+
+
+def mostly_below(trace: Trace, *, limit: float, lasts: float) -> Hits:
+    """As `below`, by the hour's mean, for a channel that flutters."""
+    hours = np.zeros(len(trace.hours.firsts), bool)
+    hours[below(trace.hours.means, limit=limit, lasts=lasts).at] = True
+    return Hits(trace.hours.spread(hours))
+
+
+def lasting(trace: Trace, marked: Mask, *, lasts: float = 0, fewest: float = 1) -> Hits:
+    """The runs of marked readings that are long enough."""
+    if not marked.any():
+        return NO_HITS
+    first, last = runs(marked)
+    long = (watched(trace, first, last) >= lasts) & (last + 1 - first >= fewest)
+    return Hits(within(first[long], last[long]))
+
+
+def watched(trace: Trace, first: Indices, last: Indices) -> Floats:
+    """How long each run lasted, without any silence in it."""
+    waits = np.minimum(trace.waits, max(3 * trace.interval, NEIGHBOURLY))
+    clock = np.concatenate(([0], np.cumsum(waits)))
+    return clock[last] - clock[first]
+
+
+def zero(trace: Trace, *, jump: float, lasts: float) -> Hits:
+    """Exact zeros that water did not slide into and out of, as it does when it freezes."""
+    zeros = trace.values == 0
+    if not zeros.any():
+        return NO_HITS
+    first, last = runs(zeros)
+    beside = np.abs(np.concatenate(([0], trace.values, [0])))
+    abrupt = np.maximum(beside[first], beside[last + 2]) >= jump
+    false = abrupt | (watched(trace, first, last) >= lasts) | zeros.all()
+    return Hits(within(first[false], last[false]))
+
+
+def stuck(
+    trace: Trace, *, lasts: float, slowest: float, coarsest: float, floor: float = -np.inf
+) -> Hits | None:
+    """One value for longer than this water needs to move by one step of the probe's display.
+
+    The calmest water still moves by a tenth of its usual daily swing in a day, and by
+    `slowest` at least. At or under `floor` it may truly rest, as oxygen does near zero.
+    """
+    if len(trace) < FEWEST_REPEATS or trace.time[-1] - trace.time[0] < lasts:
+        return None
+    first, last = runs(trace.changes == 0)
+    last = last + 1
+    likely = (last - first >= FEWEST_REPEATS - 1) & (trace.time[last] - trace.time[first] >= lasts)
+    likely &= trace.values[first] > floor
+    if not likely.any():
+        return NO_HITS
+    first, last = first[likely], last[likely]
+    moves = np.abs(trace.changes)
+    resolution = min(quantile(moves[moves > 0], 0.1) or coarsest, coarsest)
+    swings = trace.days.highs - trace.days.lows
+    pace = max(quantile(swings[swings > 0], 0.5) / 10, slowest) / DAY
+    long = watched(trace, first, last) >= max(lasts, 1.5 * resolution / pace)
+    return Hits(within(first[long], last[long]))
+
+
+def spike(trace: Trace, *, size: float) -> Hits | None:
+    """A single reading that stands out beyond both of its neighbours."""
+    if len(trace) < 3 or trace.interval > NEIGHBOURLY:
+        return None
+    at = _zigzags(trace, size)
+    return Hits(at, trace.zigzags[at])
+
+
+def noise(
+    trace: Trace, *, size: float, share: float, window: float, ceiling: float = np.inf
+) -> Hits | None:
+    """A window in which `share` of the readings zigzag by more than `size`.
+
+    Nothing above `ceiling` counts: a charging battery flickers with every cloud.
+    """
+    if len(trace) < 2 * FEWEST_ZIGZAGS or trace.interval > NEIGHBOURLY:
+        return None
+    if ceiling < np.inf:
+        trace = Trace(trace.time, np.minimum(trace.values, ceiling))
+    rough = _zigzags(trace, size)
+    if len(rough) < FEWEST_ZIGZAGS:
+        return NO_HITS
+    window = max(window, trace.interval * FEWEST_ZIGZAGS / share)
+    ends = np.searchsorted(trace.time, trace.time[rough] + window)
+    rough_ends = np.searchsorted(rough, ends)
+    count = rough_ends - np.arange(len(rough))
+    noisy = count >= np.maximum(FEWEST_ZIGZAGS, share * (ends - rough))
+    at = np.flatnonzero(covered(rough[noisy], rough[rough_ends[noisy] - 1], len(trace)))
+    return Hits(at, trace.zigzags[at])
+
+
+def _zigzags(trace: Trace, size: float) -> Indices:
+    at = np.flatnonzero(trace.zigzags > size)
+    return at[np.maximum(trace.waits[at - 1], trace.waits[at]) <= NEIGHBOURLY]
+
+
+def straight(trace: Trace, *, tolerance: float, share: float) -> Hits | None:
+    """A whole day that follows a straight line, to `tolerance` or to `share` of the usual bend."""
+    hourly = trace.hours.means
+    width = round(DAY / max(hourly.interval, HOUR)) + 1
+    if width < FEWEST_REPEATS or len(hourly) < width:
+        return None
+    t, y, ones = (hourly.time - hourly.time[0]) / HOUR, hourly.values, np.ones(width)
+    st, sy, stt, sty, syy = (np.convolve(x, ones, "valid") for x in (t, y, t * t, t * y, y * y))
+    explained = (sty - st * sy / width) ** 2 / (stt - st * st / width)
+    bend = np.sqrt(np.maximum(syy - sy * sy / width - explained, 0) / width)
+    whole = t[width - 1 :] - t[: len(bend)] <= 30
+    first = np.flatnonzero(whole & (bend < max(tolerance, share * quantile(bend[whole], 0.75))))
+    if not len(first):
+        return NO_HITS if whole.any() else None
+    return Hits(trace.hours.spread(covered(first, first + width - 1, len(hourly))))

@@ -1,0 +1,152 @@
+"""Compares nodes: what befalls them all at once is the gateway, the mains or the weather."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from expert.telemetry.checkbook import SCALE_POINTS, Checkbook
+from expert.telemetry.checks.trace import DAY, HOUR, clusters, quantile
+from expert.telemetry.episodes import Episode, seconds
+from expert.telemetry.presence import gap
+from expert.telemetry.readings import NodeReadings
+from expert.telemetry.review import Review
+
+TOGETHER = 2 * HOUR
+UNRELATED = 7 * DAY  # Records that come no nearer than this are not of one farm at one time.
+STRAGGLERS = 0.1  # An outage may spare this share of the nodes, such as one with its own modem.
+STRAY_READINGS = 10
+
+Span = tuple[float, float]
+
+
+class Crowd:
+    """Counts how many of some spans of time hold a moment, or touch a stretch."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.starts, self.ends = np.sort(np.array(list(spans)).reshape(-1, 2), axis=0).T.copy()
+
+    def at(self, time: float) -> int:
+        return self.during(time, time)
+
+    def during(self, start: float, end: float) -> int:
+        return int(self.starts.searchsorted(end, "right") - self.ends.searchsorted(start))
+
+
+def merged(spans: Iterable[Span], apart: float = 0) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1] + apart:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def record_ends(nodes: Sequence[NodeReadings]) -> list[float]:
+    """For each node, when its record and those that overlap it end."""
+    spans = [_trusted_span(node) for node in nodes]
+    starts, ends = np.array(merged(spans, UNRELATED)).T
+    return [float(ends[starts.searchsorted(start, "right") - 1]) for start, _ in spans]
+
+
+def _trusted_span(node: NodeReadings) -> Span:
+    """A few readings from a wrong clock must not move the whole farm's present."""
+    time = node.time
+    if len(time) > 10 * STRAY_READINGS:
+        head, tail = seconds(time[:STRAY_READINGS]), seconds(time[-STRAY_READINGS:])
+        return head[clusters(head, 30 * DAY)[0][-1]], tail[clusters(tail, 30 * DAY)[1][0]]
+    first, last = seconds(time[[0, -1]])
+    return first, last
+
+
+def explain_silences(
+    reviews: Mapping[str, Review], silences: Mapping[str, list[Episode]], book: Checkbook
+) -> list[tuple[tuple[str, ...], Episode]]:
+    """Add each node's own silences to its review, and return the outages that nodes shared."""
+    reporting = Crowd(span for n, review in reviews.items() for span in _live(review, silences[n]))
+    pairs = ((node, one) for node, own in silences.items() for one in own)
+    shared, lone = [], []
+    ordered = sorted(pairs, key=lambda pair: pair[1].start)
+    starts = np.array([one.start for _, one in ordered])
+    for node, one in ordered:
+        first, stop = starts.searchsorted([one.start - TOGETHER, one.start + TOGETHER])
+        together = stop - first
+        is_shared = together > 1 and reporting.at(_early_in(one)) <= STRAGGLERS * together
+        (shared if is_shared else lone).append((node, one))
+
+    outages = []
+    for first, last in zip(
+        *clusters(np.array([s.start for _, s in shared]), TOGETHER), strict=True
+    ):
+        members = shared[first : last + 1]
+        nodes = tuple(sorted({node for node, _ in members}))
+        if len(nodes) == 1:
+            lone += members
+            continue
+        outage = _outage([one for _, one in members], len(nodes), book)
+        outages.append((nodes, outage))
+        lone += (
+            (node, gap(reviews[node], s.check, None, outage.end, s.end, unresolved=s.unresolved))
+            for node, s in members
+            if s.end > outage.end + TOGETHER
+        )
+    for node, one in lone:
+        review = reviews[node]
+        review.episodes += list(_in_context(one, review, reporting.at(_early_in(one)), book))
+    return outages
+
+
+def _live(review: Review, silences: list[Episode]) -> Iterator[Span]:
+    first, last = seconds(review.readings.time[[0, -1]])
+    starts = [first, *(one.end for one in silences if not one.unresolved)]
+    ends = [*(one.start for one in silences if not one.unresolved), last]
+    return zip(starts, ends, strict=True)
+
+
+def _early_in(silence: Episode) -> float:
+    return silence.start + min((silence.end - silence.start) / 2, TOGETHER)
+
+
+def _outage(silences: list[Episode], count: int, book: Checkbook) -> Episode:
+    """It lasts until half of the nodes are back."""
+    start = min(one.start for one in silences)
+    middle = sorted(silences, key=lambda one: one.end)[(len(silences) - 1) // 2]
+    excuse = middle.excuse if all(one.excuse for one in silences) else ""
+    numbers = {"seconds": middle.end - start, "count": count}
+    return replace(middle, check=book.checks["outage"], start=start, numbers=numbers, excuse=excuse)
+
+
+def _in_context(
+    silence: Episode, review: Review, others: int, book: Checkbook
+) -> Iterator[Episode]:
+    """A silence, with what the other nodes and this node's last readings say of its cause."""
+
+    def sign(check: str, channel: str | None, **numbers: float) -> Episode:
+        return replace(silence, check=book.checks[check], channel=channel, numbers=numbers)
+
+    def last_level(channel: str) -> float:
+        if channel not in review.scales:
+            return np.nan
+        values = review.values_between(channel, silence.start - HOUR, silence.start)
+        return quantile(values, 0.5) if len(values) else np.nan
+
+    lost_power = any(
+        episode.channel in book.power_channels
+        and episode.check.site_limit == "low"
+        and episode.start <= silence.start <= episode.end + TOGETHER
+        for episode in review.episodes
+    )
+    yield replace(silence, check=book.checks["power_lost"]) if lost_power else silence
+    if others:
+        yield sign("others_reporting", None, count=others)
+    if lost_power:
+        return
+    if not np.isnan(volts := last_level("battery")):
+        if volts >= SCALE_POINTS["normal_low"](review.scales["battery"]):
+            yield sign("battery_was_sound", "battery", last=volts)
+    if not np.isnan(signal := last_level("signal")):
+        if signal <= SCALE_POINTS["half_low"](review.scales["signal"]):
+            yield sign("signal_was_weak", "signal", last=signal)
+        elif signal >= SCALE_POINTS["half_high"](review.scales["signal"]):
+            yield sign("signal_was_strong", "signal", last=signal)

@@ -1,0 +1,47 @@
+"""Fills the sentences of `checks.yaml` with an episode's numbers."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+
+from expert.telemetry.checkbook import Checkbook
+from expert.telemetry.durations import in_words
+
+
+def fill(
+    template: str,
+    book: Checkbook,
+    channels: Sequence[str],
+    numbers: Mapping[str, float],
+    **words: str,
+) -> str:
+    """A blank that has nothing to fill it shows as a question mark."""
+    *first, last = [book.names.get(channel, channel) for channel in channels] or [""]
+    name = f"{', '.join(first)} and {last}" if first else last
+    unit = book.units.get(channels[0], "") if channels else ""
+    blanks = _Blanks({key: figure(number) for key, number in numbers.items()} | words)
+    blanks["channel"] = name
+    blanks["Channel"] = name if name[1:2].isupper() else name[:1].upper() + name[1:]
+    blanks["unit"] = unit
+    blanks["readings"] = f"{blanks['count']} reading{'s' * (numbers.get('count') != 1)}"
+    blanks["duration"] = in_words(timedelta(seconds=numbers.get("seconds", 0)))
+    lowest, highest = blanks["lowest"], blanks["highest"]
+    blanks["range"] = (
+        f"at {lowest} {unit}" if lowest == highest else f"from {lowest} to {highest} {unit}"
+    )
+    text = " ".join(template.format_map(blanks).split())
+    return text.replace(" ,", ",").replace(" .", ".").replace(" ;", ";")
+
+
+def figure(number: float) -> str:
+    """
+    >>> [figure(number) for number in (12.649, 0.05312, 1250.0, 3.0, 4e12)]
+    ['12.65', '0.053', '1,250', '3', '4e+12']
+    """
+    if abs(number) >= 1e9 or abs(number) < 0.1:
+        return f"{number:.2g}"
+    return f"{number:,.2f}".rstrip("0").rstrip(".")
+
+
+class _Blanks(dict[str, str]):
+    def __missing__(self, key: str) -> str:
+        return "?"
