@@ -57,3 +57,8 @@ class FaultTree:
     def below(self, node: str) -> list[str]:
         """The node and all that lies under it, each after its inputs."""
         return list(nx.dfs_postorder_nodes(self.graph, node))
+
+    def chances(self) -> dict[str, float]:
+        """The probability of each basic event under the top event that has one."""
+        events = ((node, self.event(node)) for node in self.below(self.top))
+        return {node: event.probability for node, event in events if event.probability is not None}

@@ -23,7 +23,13 @@ _NEGATED = {"nand": Gate.AND, "nor": Gate.OR}
 _CONTAINERS = ("define-fault-tree", "define-component", "model-data")
 _EVENTS = ("define-gate", "define-basic-event", "define-house-event")
 _REFERENCES = ("event", "gate", "basic-event", "house-event")
-_EXPRESSIONS = ("float", "int", "parameter", "exponential", "system-mission-time")
+_ARGUMENT_COUNTS = {
+    "float": 0,
+    "int": 0,
+    "parameter": 0,
+    "exponential": 2,
+    "system-mission-time": 0,
+}
 _UNITS = ("hours", "hours-1", "float", "int", "bool", "demands")
 _MAX_EXPRESSION_DEPTH = 50
 
@@ -151,24 +157,19 @@ class _Model:
                 "Check for a parameter that refers to itself.",
             )
         _check_unit(expression)
-        match expression.tag, expression.children:
-            case "float" | "int", []:
-                return _number(expression, "value")
-            case "system-mission-time", []:
-                return self.mission_hours
-            case "parameter", _:
-                parameter = self.parameters[_resolve(expression, self.parameters)]
-                return self._value(parameter, depth + 1)
-            case "exponential", [_, _]:
-                rate, hours = (self._evaluate(child, depth + 1) for child in expression.children)
-                return -math.expm1(-rate * hours)
-            case tag, arguments if tag in _EXPRESSIONS:
-                expression.refuse(
-                    f"<{tag}> cannot take {len(arguments)} arguments.",
-                    "<exponential> takes a rate and a time, and the other values take none.",
-                )
-            case _:
-                _unsupported(expression, _EXPRESSIONS)
+        if expression.tag not in _ARGUMENT_COUNTS:
+            _unsupported(expression, _ARGUMENT_COUNTS)
+        if len(expression.children) != (wanted := _ARGUMENT_COUNTS[expression.tag]):
+            found = len(expression.children)
+            expression.refuse(f"<{expression.tag}> has {found} arguments.", f"Give it {wanted}.")
+        if expression.tag == "system-mission-time":
+            return self.mission_hours
+        if expression.tag == "parameter":
+            return self._value(self.parameters[_resolve(expression, self.parameters)], depth + 1)
+        if expression.tag == "exponential":
+            rate, hours = (self._evaluate(child, depth + 1) for child in expression.children)
+            return -math.expm1(-rate * hours)
+        return _number(expression, "value")
 
 
 def _resolve(reference: Element, known: dict[str, Element]) -> str:

@@ -169,13 +169,10 @@ def _in_a_row(blocks: list[_Block]) -> tuple[list[tuple[float, _Block]], float]:
 
 
 def _words(part: Part, hangs: bool) -> Words:
-    if part.kind in _UNBOXED:
-        lines = (wrapped(text, _CELLS_BY_A_CIRCLE) for text in (part.label, part.detail) if text)
-        return Words("\n".join(lines), is_flush_left=hangs)
-    lines = (
-        wrapped(text, _CELLS_IN_A_BOX) for text in (part.code, part.label, part.detail) if text
-    )
-    return Words("\n".join(lines), is_bold=bool(part.code))
+    is_boxed = part.kind not in _UNBOXED
+    code, cells = (part.code, _CELLS_IN_A_BOX) if is_boxed else ("", _CELLS_BY_A_CIRCLE)
+    lines = (wrapped(text, cells) for text in (code, part.label, part.detail) if text)
+    return Words("\n".join(lines), is_bold=bool(code), is_flush_left=hangs and not is_boxed)
 
 
 @cache

@@ -60,9 +60,8 @@ def draw_gate(
     x, y = top
     for curve in _CURVES[gate]:
         fill = pen.fill if curve[0] == curve[-1] else NO_PEN.fill
-        canvas.outline(
-            [(x + dx * size, y + dy * size) for dx, dy in curve], pen._replace(fill=fill)
-        )
+        placed = [(x + dx * size, y + dy * size) for dx, dy in curve]
+        canvas.outline(placed, pen._replace(fill=fill))
     words = Words(text, min(8.0 if gate is Gate.NOT else 9.0, 40 / max(len(text), 1)), True)
     middle = y + size * (0.82 if gate is Gate.NOT else 0.55)
     return canvas.node("none", (x, middle), (size, size / 2), words, NO_PEN._replace(text=pen.text))

@@ -1,0 +1,152 @@
+"""`expert draw`: fault trees as pictures, with the paths that fired lit up."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from expert.cli.options import INPUT_FILE, kb_option, open_kb, symptom_option
+from expert.cli.subjects import as_file, gate_option, subject_argument, tops_of, tree_name
+from expert.errors import ExpertError, suggest
+
+if TYPE_CHECKING:
+    from expert.diagnosis import Diagnosis
+    from expert.kb import KnowledgeBase
+    from expert.views.diagram import Outline
+
+_EXTENSIONS = {"svg": ".svg", "png": ".png", "pdf": ".pdf", "dot": ".dot", "text": ".txt"}
+_FORMATS = {extension: name for name, extension in _EXTENSIONS.items()} | {".gv": "dot"}
+
+
+@click.command("draw")
+@subject_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A file, whose extension sets the format, or a folder.",
+)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(list(_EXTENSIONS), case_sensitive=False),
+    help="By default text in the terminal, and SVG in a folder.",
+)
+@symptom_option
+@click.option("--interview", type=INPUT_FILE, metavar="FILE", help="One saved by `expert ask`.")
+@click.option(
+    "--depth", type=click.IntRange(1), metavar="N", help="Draw only N levels under the top event."
+)
+@gate_option
+@kb_option
+def command(
+    subject: str | None,
+    output: Path | None,
+    format_name: str | None,
+    symptom_arguments: tuple[str, ...],
+    interview: Path | None,
+    depth: int | None,
+    gate: str | None,
+    kb_folder: Path | None,
+) -> None:
+    """Draw fault trees, and light the paths that fired.
+
+    TREE is `overview` or one of the knowledge base's trees, such as `power`; with none, all are
+    drawn. FILE.xml is an Open-PSA model. Symptoms or a saved interview light up the trees.
+    """
+    from expert.faulttree.openpsa import read_open_psa
+    from expert.files import refuse_overwriting
+    from expert.views.diagram import file_outline
+
+    if path := as_file(subject, gate):
+        if symptom_arguments or interview:
+            raise ExpertError("An Open-PSA file has no symptoms.", mend="Name a tree instead.")
+        outlines = {path.stem: file_outline(tops_of(read_open_psa(path), gate), depth)}
+    else:
+        kb = open_kb(kb_folder)
+        outlines = _own_outlines(kb, subject, _diagnosis(kb, symptom_arguments, interview), depth)
+
+    format_name, targets = _plan(list(outlines), output, format_name)
+    for target in targets:
+        refuse_overwriting(target, [path, interview])
+    for outline, target in zip(outlines.values(), targets, strict=True):
+        _write(outline, format_name, target)
+
+
+def _diagnosis(
+    kb: "KnowledgeBase", symptom_arguments: tuple[str, ...], interview: Path | None
+) -> "Diagnosis | None":
+    if not (symptom_arguments or interview):
+        return None
+    from expert.diagnosis import diagnose, parse_symptom_arguments
+    from expert.views.console import note
+
+    if symptom_arguments and interview:
+        raise ExpertError("Both symptoms and an interview are given.", mend="Give one of them.")
+    if interview:
+        from expert.diagnosis.interview import Interview
+
+        diagnosis = Interview.load(interview, kb=kb).diagnosis()
+    else:
+        diagnosis = diagnose(parse_symptom_arguments(symptom_arguments, kb), kb=kb)
+    for warning in diagnosis.warnings:
+        note(warning)
+    return diagnosis
+
+
+def _own_outlines(
+    kb: "KnowledgeBase", subject: str | None, diagnosis: "Diagnosis | None", depth: int | None
+) -> dict[str, "Outline"]:
+    from expert.views.diagram import overview_outline, tree_outline
+
+    truth = diagnosis.truth if diagnosis else None
+    names = ["overview_of_all" if "overview" in kb.trees else "overview", *kb.trees]
+    return {
+        name: tree_outline(kb, name, truth, depth)
+        if name in kb.trees
+        else overview_outline(kb, truth, depth)
+        for name in ([tree_name(subject, names)] if subject else names)
+    }
+
+
+def _plan(
+    names: list[str], output: Path | None, format_name: str | None
+) -> tuple[str, list[Path | None]]:
+    """The format, and the file for each diagram. None is standard output."""
+    is_one = len(names) == 1
+    if output is None and (is_one or format_name in (None, "text")):
+        return format_name or "text", [None] * len(names)
+    suffix = output.suffix.lower() if output else ""
+    if output is None or (not is_one and suffix in _FORMATS and not output.is_dir()):
+        raise ExpertError(
+            f"There are {len(names)} diagrams, and a file holds one.",
+            mend=f"Give a folder with -o, or name one of: {', '.join(names)}.",
+        )
+    if not is_one or output.is_dir() or not (suffix or output.exists()):
+        format_name = format_name or "svg"
+        return format_name, [output / f"{name}{_EXTENSIONS[format_name]}" for name in names]
+    if not format_name and suffix not in _FORMATS:
+        raise ExpertError(f"Cannot draw as {suffix!r}.", mend=suggest("", _FORMATS), file=output)
+    return format_name or _FORMATS[suffix], [output]
+
+
+def _write(outline: "Outline", format_name: str, target: Path | None) -> None:
+    import sys
+
+    from expert.files import atomic_path
+    from expert.views.console import note, show
+    from expert.views.diagram import render, text_view
+
+    if format_name == "text":
+        show(text_view(outline), target)
+    elif target:
+        picture = render(outline, format_name)
+        with atomic_path(target) as scratch:
+            scratch.write_bytes(picture)
+    elif format_name in ("png", "pdf") and sys.stdout.isatty():
+        raise ExpertError(f"A terminal cannot show {format_name.upper()}.", mend="Add -o PATH.")
+    else:
+        click.echo(render(outline, format_name), nl=False)
+    if target:
+        note(f"Drew {target}")
