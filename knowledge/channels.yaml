@@ -10,14 +10,14 @@ channels:
     label: dissolved oxygen
     vital: yes  # Every probe is read, and of two readings for one time the lower is kept.
     names: [salinity adjusted do, do adj, do, dissolved oxygen, disolved oxygen, diss oxygen,
-            odo, rdo, ldo, hdo, oxygen, o2, do2, doxy, oxy, doobs, oxigeno disuelto, oxigenio
+            odo, rdo, ldo, hdo, oxygen, o2, doxy, oxy, doobs, oxigeno disuelto, oxigenio
             dissolvido, oxigeno, oxigenio, oxygene dissous, oxygene, od, sauerstoff, oksigen
             terlarut, oksigen, oksygen, 溶解氧, 溶氧]
     not_with: [charge, gain, phase, demand]
     units:
       mg/L: {spelled: [ppm, g/m3, mg l-1, mg per l], typical: [0, 30]}
       "% saturation":
-        spelled: ["%", "% sat", "% air sat", sat, saturation, pct, percent, perc, "% local"]
+        spelled: ["%", "% sat", "% air sat", "% air saturation", sat, saturation, pct, percent, perc, "% local"]
         typical: [30, 300]
         saturation: yes
       µg/L: {spelled: [ppb], times: 0.001, typical: [1000, 30000]}
@@ -112,7 +112,7 @@ roles:
          recorded at, measured at, last updated, ts, dt, epoch, unix, utc, fecha, hora, data,
          datum, zeit, uhrzeit, zeitstempel, heure, tanggal, waktu, 时间, 日期, 采集时间]
   node: [node, station, station code, pond, tank, cage, device, dev eui, logger, buoy, site,
-         location, host, estanque, tanque, teich, kolam, 池塘, 节点, 设备]
+         location, host, sensor, estanque, tanque, teich, kolam, 池塘, 节点, 设备]
   channel: [channel, parameter, param, variable, field, entity, metric, measurement, quantity,
             sensor, sensor type, characteristic, type, key, name, topic]
   value: [value, state, reading, result, val, measurement]
@@ -121,7 +121,7 @@ roles:
 words:
   # These say nothing about which column it is.
   filler: [water, avg, average, mean, smp, value, val, reading, level, measured, raw, conc,
-           concentration, sensor, probe, local, id, name, of, in, gsm, lora, wifi, agua]
+           concentration, sensor, probe, local, id, name, no, nr, number, of, in, gsm, lora, wifi, agua]
   # With one of these, a column is about a reading, and is not the reading.
   not_readings: [flag, flags, f, qc, qa, qual, quality, cor, corr, corrected, check, status, ok,
                  alarm, alert, error, err, code, label, fault, min, max, tmn, tmx, std, sd, stdev,

@@ -2,11 +2,12 @@
 
 from expert.tables.numbers import to_numbers
 from expert.tables.opening import STDIN, open_table, open_tables
-from expert.tables.table import Table
+from expert.tables.table import NoTable, Table
 from expert.tables.writing import output_format, write_table
 
 __all__ = [
     "STDIN",
+    "NoTable",
     "Table",
     "open_table",
     "open_tables",

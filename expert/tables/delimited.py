@@ -24,7 +24,7 @@ from expert.tables.layout import (
     refuse_too_wide,
     trimmed,
 )
-from expert.tables.table import LINE
+from expert.tables.table import LINE, NoTable
 
 SEPARATORS = "\t;|,"  # The comma comes last: where another fits as well, commas are decimals.
 
@@ -65,7 +65,7 @@ def open_delimited(path: Path, source: str, head: str, is_header: IsHeader | Non
         if heads and heads[-1].fit() == (True, True, 1):
             break
     if not heads:
-        raise ExpertError("The file holds no table.", mend="Check that it is whole.", file=source)
+        raise NoTable("The file holds no table.", mend="Check that it is whole.", file=source)
     return _DelimitedTable(path, source, max(heads, key=_Head.fit))
 
 

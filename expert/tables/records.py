@@ -16,7 +16,7 @@ from expert.files import read_text
 from expert.tables.blocks import text_blocks
 from expert.tables.layout import IsHeader, refuse_too_wide, trimmed, unique_names
 from expert.tables.sheets import WholeGrid
-from expert.tables.table import LINE, Table
+from expert.tables.table import LINE, NoTable, Table
 
 MAX_JSON_BYTES = 500_000_000
 MAX_JSON_DEPTH = 50
@@ -31,7 +31,7 @@ class _TypedTable(Table):
     def __init__(self, source: str, names: list[str]) -> None:
         refuse_too_wide(len(names), source)
         if not names:
-            raise ExpertError("The file holds no records.", mend="Check it.", file=source)
+            raise NoTable("The file holds no records.", mend="Check it.", file=source)
         self.source = source
         self.header = [name.strip() for name in names]
         self.columns = unique_names(self.header)
@@ -119,7 +119,7 @@ def open_json(path: Path, source: str, is_header: IsHeader | None) -> Table:
     grid = pl.DataFrame([[_text(cell) for cell in row] for row in records], orient="row")
     grid = trimmed(grid.cast(pl.String))
     if not any(column.count() for column in grid):
-        raise ExpertError("The file holds no records.", mend="Check it.", file=source)
+        raise NoTable("The file holds no records.", mend="Check it.", file=source)
     return _JsonGrid(source, grid, is_header)
 
 

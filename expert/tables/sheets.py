@@ -18,7 +18,7 @@ from expert.tables.layout import (
     refuse_too_wide,
     trimmed,
 )
-from expert.tables.table import LINE
+from expert.tables.table import LINE, NoTable
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 50_000_000
@@ -54,7 +54,7 @@ def open_sheets(path: Path, source: str, is_header: IsHeader | None) -> list[Who
             tables.append(WholeGrid(source, grid, is_header))
             tables[-1].sheet = name
     if not tables:
-        raise ExpertError("Every sheet is empty.", mend="Check that it was saved.", file=source)
+        raise NoTable("Every sheet is empty.", mend="Check that it was saved.", file=source)
     return [table for table in tables if table.recognised] or tables[:1]
 
 

@@ -10,6 +10,10 @@ from expert.errors import ExpertError
 LINE = "\0line"  # No header holds this name.
 
 
+class NoTable(ExpertError):
+    """The file is empty, or holds something other than a table."""
+
+
 class Table(ABC):
     """Rows under a header, which can be read any number of times.
 

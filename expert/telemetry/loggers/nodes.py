@@ -1,0 +1,122 @@
+"""Decides which traces are one node. Two ponds must never be taken for one."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from expert.tables.layout import unique_names
+from expert.telemetry.loggers.account import FileAccount
+from expert.telemetry.loggers.stamps import HOUR
+from expert.telemetry.loggers.traces import Trace
+
+Key = TypeVar("Key", bound=Hashable)
+
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+_YEAR = r"(?:19|20)\d\d"
+# What differs between the files of one node: dates, parts and copies.
+_INSTALMENT = re.compile(
+    rf"(?<![^\W_])(?:\d\d[-_.]){{1,2}}{_YEAR}(?!\d)|(?<!\d)\d\d[-.]\d\d[-.]\d\d(?!\d)"
+    rf"|(?<!\d){_YEAR}(?:[-_. T]?\d\d){{0,5}}Z?(?![^\W_])"
+    rf"|(?<![a-z])(?:{_MONTH})(?:[-_ ]?\d\d)?(?![^\W_])"
+    r"|(?<![a-z])(?:part|week|day|month)[-_ ]?\d+|\(\d+\)|(?<![a-z])copy\b",
+    re.IGNORECASE,
+)
+
+
+def name_nodes(traces: list[Trace]) -> dict[str, list[Trace]]:
+    """By the site file, the node column or the logger's header, and else by the file's name."""
+    nodes: defaultdict[str, list[Trace]] = defaultdict(list)
+    for (label, listed), group in _grouped(traces, _label).items():
+        if listed or (label and not _are_several(group)):
+            named: Iterable[tuple[str, list[Trace]]] = [(label, group)]
+        else:
+            named = _by_file_name(group).items()
+            named = [(f"{label} ({name})" if label else name, own) for name, own in named]
+        for name, own in named:
+            for trace in own:
+                nodes[f"{name} {trace.place}".strip()].append(trace)
+    return nodes
+
+
+def _label(trace: Trace) -> tuple[str, bool]:
+    if trace.file.site_node:
+        return trace.file.site_node, True
+    return trace.label or trace.file.station, False
+
+
+def _by_file_name(traces: list[Trace]) -> dict[str, list[Trace]]:
+    """`north-jan` and `north-feb` are `north`, unless they hold different readings for one time."""
+    found: list[tuple[list[str], list[Trace]]] = []
+    families = {file: _family(file) for file in {trace.file for trace in traces}}
+    for family, group in _grouped(traces, lambda trace: families[trace.file]).items():
+        files = _grouped(group, lambda trace: trace.file)
+        if len(files) > 1 and not _are_several(group):
+            found.append((list(family), group))
+        else:
+            found += [(_parts(file), own) for file, own in files.items()]
+    names = _shortest_names([parts for parts, _ in found])
+    return {name: group for name, (_, group) in zip(names, found, strict=True)}
+
+
+def _parts(file: FileAccount) -> list[str]:
+    path = file.path.absolute() if file.path != Path("-") else Path("input")
+    return [*path.parent.parts, path.stem, *filter(None, [file.sheet])]
+
+
+def _family(file: FileAccount) -> tuple[str, ...]:
+    parts = (re.sub(r"([-_. ])[-_. ]+", r"\1", _INSTALMENT.sub("", part)) for part in _parts(file))
+    return tuple(filter(None, (part.strip("-_. ") for part in parts)))
+
+
+def _shortest_names(paths: list[list[str]]) -> list[str]:
+    """The last part of each path, with as many parts before it as tell it from the others."""
+    names = [parts[-1] for parts in paths]
+    twins = Counter(map(tuple, paths))
+    for depth in range(2, max(map(len, paths)) + 1):
+        uses = Counter(names)
+        for number, parts in enumerate(paths):
+            if uses[names[number]] > 1 and twins[tuple(parts)] < uses[names[number]]:
+                names[number] = "/".join(parts[-depth:])
+    return unique_names(names)
+
+
+def _are_several(traces: list[Trace]) -> bool:
+    """Whether two files give different readings of one column for the same stretch of time."""
+    if len({trace.file for trace in traces}) == 1:
+        return False
+    for rivals in _grouped(traces, lambda t: (t.place, t.column.quantity, t.preference)).values():
+        rivals.sort(key=lambda trace: trace.times[0])
+        longest = rivals[0]
+        for trace in rivals[1:]:
+            if trace.file is not longest.file and _disagree(longest, trace):
+                return True
+            longest = max(longest, trace, key=lambda trace: trace.times[-1])
+    return False
+
+
+def _disagree(one: Trace, other: Trace) -> bool:
+    start, end = other.times[0], min(one.times[-1], other.times[-1])
+    shorter = min(one.times[-1] - one.times[0], other.times[-1] - other.times[0])
+    if (end - start) * 2 <= shorter and end - start <= 3 * HOUR:
+        return False  # A clock that was set back overlaps a little.
+    mine = slice(*np.searchsorted(one.times, [start, end + 1]))
+    theirs = slice(*np.searchsorted(other.times, [start, end + 1]))
+    _, here, there = np.intersect1d(one.times[mine], other.times[theirs], return_indices=True)
+    if not len(here):
+        return min(len(one.times[mine]), len(other.times[theirs])) > 2
+    ours, others = one.cells.values[mine][here], other.cells.values[theirs][there]
+    return bool(np.isclose(ours, others, rtol=1e-3, equal_nan=True).mean() < 0.9)
+
+
+def _grouped(traces: list[Trace], key: Callable[[Trace], Key]) -> dict[Key, list[Trace]]:
+    groups = defaultdict(list)
+    for trace in traces:
+        groups[key(trace)].append(trace)
+    return groups

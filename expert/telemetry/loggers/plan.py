@@ -1,0 +1,173 @@
+"""Which columns of a table give the time, the node and the readings."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from expert.tables import Table
+from expert.telemetry.channels import Use, squash
+from expert.telemetry.loggers.names import Column, Names
+from expert.telemetry.loggers.stamps import Kind, kind_of
+
+MAX_UNIT_ROWS = 3
+KEY_SAMPLE_ROWS = 20_000
+REPEATS_WORTH_A_KEY = 0.3
+
+_DATA_CELL = re.compile(r"^[-+]?[\d.,]+$|\d:\d\d|\d{4}")
+
+
+class Labels:
+    """Reads column names, with what the user has said of them first."""
+
+    def __init__(self, names: Names, given: Mapping[str, str]) -> None:
+        self.names = names
+        self.given = {_key(name): names.vocabulary.use(use) for name, use in given.items()}
+        self.typed = {_key(name): name for name in given}
+        self.matched: set[str] = set()
+
+    def use(self, name: str) -> Use | None:
+        if use := self.given.get(_key(name)):
+            self.matched.add(self.typed[_key(name)])
+        return use
+
+    def column(self, name: str, unit_text: str = "") -> Column | str:
+        """The column, or why it is none."""
+        guess, use = self.names.column(name, unit_text), self.use(name)
+        if use is None:
+            return guess
+        quantity = self.names.vocabulary.channels.get(use.name)
+        if quantity is None:
+            return "as asked"
+        stated = self.names.column(use.name, f"{name} {unit_text}")
+        if isinstance(guess, Column) and guess.quantity is quantity:
+            return replace(guess, rank=-1, unit=use.unit or guess.unit)
+        return Column(name, quantity, -1, use.unit or getattr(stated, "unit", None))
+
+    def with_role(self, role: str, columns: list[str]) -> list[str]:
+        """Best first. Columns that the user gave this role leave no room for others."""
+        if chosen := [name for name in columns if self.use(name) == Use(role)]:
+            return chosen
+        ranks = {name: self.names.role_rank(role, name) for name in columns if not self.use(name)}
+        return sorted(
+            (name for name in ranks if ranks[name] is not None), key=lambda n: ranks[n] or 0
+        )
+
+    def is_header(self, cells: list[str]) -> bool:
+        if any(cell[:1].isdigit() and _DATA_CELL.match(cell) for cell in cells[:3]):
+            return False
+        cells = [cell for cell in cells if cell]
+        if not self.with_role("time", cells):
+            return False
+        others = (cell for cell in cells if isinstance(self.column(cell), Column))
+        return any(others) or bool(self.with_role("value", cells))
+
+
+def _key(name: str) -> str:
+    return squash(name) or name
+
+
+@dataclass
+class Plan:
+    """A long table has `channel_column` and `value_column`; any table may have `columns`."""
+
+    unit_rows: int
+    units: dict[str, str]
+    is_empty: bool
+    time_columns: list[str] = field(default_factory=list)
+    time_kind: Kind = "stamp"
+    node_columns: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    channel_column: str | None = None
+    value_column: str | None = None
+    unit_column: str | None = None
+    ignored: dict[str, str] = field(default_factory=dict)
+
+
+def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
+    """From the table's first batch."""
+    plan = _plan_of_units(top)
+    body = top[plan.unit_rows : KEY_SAMPLE_ROWS]
+    _choose_time(plan, body, labels)
+    free = [name for name in table.columns if name not in plan.time_columns]
+    typed = dict(zip(table.columns, table.header, strict=True))
+    for name in free:
+        label = name if labels.use(name) else typed[name]
+        column = labels.column(label, plan.units.get(name, ""))
+        if isinstance(column, Column):
+            plan.columns.append(replace(column, name=name))
+        else:
+            plan.ignored[name] = column
+    free = [name for name in plan.ignored if not top[name].dtype.is_nested()]
+    _choose_long_columns(plan, top[plan.unit_rows :], labels, free)
+    taken = {plan.channel_column, plan.value_column, plan.unit_column}
+    _choose_nodes(plan, body, labels, [name for name in free if name not in taken])
+    taken |= set(plan.node_columns)
+    plan.ignored = {name: why for name, why in plan.ignored.items() if name not in taken}
+    return plan
+
+
+def _plan_of_units(top: pl.DataFrame) -> Plan:
+    """Rows without figures under the header hold units, the first of them at least."""
+    rows = []
+    for row in top.head(MAX_UNIT_ROWS).iter_rows(named=True):
+        filled = {name: cell for name, cell in row.items() if cell is not None}
+        if any(not isinstance(cell, str) or _DATA_CELL.search(cell) for cell in filled.values()):
+            break
+        rows.append(filled)
+    return Plan(len(rows), rows[0] if rows else {}, is_empty=len(rows) == top.height)
+
+
+def _choose_time(plan: Plan, body: pl.DataFrame, labels: Labels) -> None:
+    named = {name: kind_of(body[name]) for name in labels.with_role("time", body.columns)}
+    for kinds in (named, None):
+        if kinds is None:  # Under an unknown name, only written dates are sure to be times.
+            others = {name: kind_of(body[name]) for name in body.columns if not labels.use(name)}
+            kinds = {n: k for n, k in others.items() if k in ("stamp", "date", "clock")} | named
+        first = {kind: name for name, kind in reversed(kinds.items())}
+        choices: list[tuple[Kind, ...]] = [("stamp",), ("date", "clock"), ("epoch",), ("serial",)]
+        for choice in choices if kinds is named else [*choices, ("date",)]:
+            if all(kind in first for kind in choice):
+                plan.time_columns, plan.time_kind = [first[kind] for kind in choice], choice[0]
+                return
+
+
+def _choose_long_columns(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str]) -> None:
+    def known_channels(name: str) -> int:
+        cells = body[name].drop_nulls().cast(pl.String).unique(maintain_order=True).head(200)
+        return sum(isinstance(labels.column(cell), Column) for cell in cells)
+
+    values = [name for name in labels.with_role("value", free) if body[name].count()]
+    if not values:
+        return
+    names = [name for name in labels.with_role("channel", free) if name != values[0]]
+    best = max(names, key=known_channels, default=None)
+    if best and (known_channels(best) or not plan.columns):
+        plan.channel_column, plan.value_column = best, values[0]
+        plan.unit_column = next(iter(labels.with_role("unit", free)), None)
+
+
+def _choose_nodes(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str]) -> None:
+    """The best-named column, and any other without which rows would fall on the same times."""
+    named = [name for name in labels.with_role("node", free) if body[name].count()]
+    plan.node_columns = [name for name in named if labels.use(name)] or named[:1]
+    if not plan.time_columns or (plan.time_kind == "date" and len(plan.time_columns) == 1):
+        return
+    keys = [*plan.time_columns, *filter(None, [plan.channel_column, plan.unit_column])]
+
+    def distinct(*more: str) -> int:
+        columns = [*keys, *plan.node_columns, *more]
+        return pl.DataFrame({str(n): body[name] for n, name in enumerate(columns)}).n_unique()
+
+    found = distinct()
+    if found > body.height * (1 - REPEATS_WORTH_A_KEY):
+        return
+    for name in dict.fromkeys(named + [name for name in free if not labels.use(name)]):
+        labelling = body[name].n_unique() <= body.height / 3 and not (
+            body[name].cast(pl.String).str.contains(r"^[-+]?\d*[.,]\d+$").any()
+        )
+        split = distinct(name) if name in named or labelling else found
+        if split > found * 1.3 and (name in named or split > body.height * 0.95):
+            plan.node_columns.append(name)
+            found = split

@@ -1,0 +1,79 @@
+"""Why a table cannot be read as a logger's, with the one thing that would mend it."""
+
+import numpy as np
+
+from expert.errors import ExpertError
+from expert.tables import Table
+from expert.telemetry.loggers.names import UNKNOWN
+from expert.telemetry.loggers.plan import Labels, Plan
+from expert.telemetry.loggers.sheet import Sheet
+from expert.telemetry.loggers.stamps import NEVER, Milliseconds
+from expert.telemetry.readings import Cell
+
+TOLERATED_UNTIMED_ROWS = 0.1
+FOOTER_ROWS = 5  # Totals and means.
+EXAMPLE_TIME = "2025-12-31 14:30"
+
+
+class NotALogger(ExpertError):
+    """In a folder, this is some other file, and is skipped."""
+
+    def __init__(self, why: str, *, mend: str, file: str) -> None:
+        super().__init__(f"This is not a logger's table: {why}.", mend=mend, file=file)
+        self.why = why
+
+
+def require_times(table: Table, plan: Plan, labels: Labels) -> None:
+    if plan.is_empty:
+        raise NotALogger("it has no rows", mend="Check that it is whole.", file=table.source)
+    if plan.time_columns:
+        return
+    has_readings = plan.columns or plan.value_column
+    named = labels.with_role("time", table.columns)
+    if named and has_readings:
+        cell = next(table.batches(ragged=[]))[named[0]][plan.unit_rows]
+        problem = f"{cell or ''!r} in column {named[0]!r} is not a date and time."
+        mend = f"Write times like {EXAMPLE_TIME}, or name their column with --column NAME=time."
+        raise table.error(plan.unit_rows, problem, mend=mend)
+    mend = f"Add one, with times like {EXAMPLE_TIME}, or name it with --column NAME=time."
+    if has_readings:
+        raise ExpertError("No column holds times.", mend=mend, file=table.source)
+    raise NotALogger("no column holds times", mend=mend, file=table.source)
+
+
+def require_readings(table: Table, sheet: Sheet, labels: Labels) -> None:
+    if any(not probe.column.quantity.helper for probe in sheet.probes):
+        return
+    ignored = sheet.plan.ignored
+    if sheet.plan.value_column:
+        ignored = {name: why for name, why in ignored.items() if name not in table.columns}
+    told = [name if why == UNKNOWN else f"{name} ({why})" for name, why in ignored.items()]
+    numbered = [name for name in ignored if name[-1].isdigit()]
+    example = next(iter(numbered or ignored), "NAME")
+    channels = [name for name, q in labels.names.vocabulary.channels.items() if not q.helper]
+    raise ExpertError(
+        f"No known channel is among: {', '.join(told[:12]) or 'no columns'}.",
+        mend=f'Say what each one is, as in --column "{example}={channels[0]}", or under '
+        f"'columns' in the site file. The channels are {', '.join(channels)}.",
+        file=table.source,
+    )
+
+
+def count_untimed(table: Table, sheet: Sheet, times: Milliseconds) -> int:
+    """Rows with readings but no time. A few are glitches; more are refused, not dropped."""
+    untimed = times == NEVER
+    if not untimed.any():
+        return 0
+    has_value = np.zeros(len(times), bool)
+    for probe in sheet.probes:
+        rows = slice(None) if probe.rows is None else probe.rows
+        has_value[rows] |= probe.cells.kinds == Cell.VALUE
+    lost = np.flatnonzero(untimed & has_value)
+    known = len(lost) - (sheet.clock.strays if sheet.clock else 0)
+    if known > max(FOOTER_ROWS, len(times) * TOLERATED_UNTIMED_ROWS) or untimed.all():
+        raise table.error(
+            sheet.plan.unit_rows + int(lost[0] if len(lost) else 0),
+            f"The time is missing or unreadable here, and in {len(lost):,} rows in all.",
+            mend=f"Write every time the same way, such as {EXAMPLE_TIME}.",
+        )
+    return len(lost)
