@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from expert.errors import ExpertError as ExpertError
+    from expert.sensors.hkelm import HKELMClassifier as HKELMClassifier
     from expert.telemetry.scanning import scan as scan
 
 # Names load on first use, so that each command pays only for the libraries that it needs.
 _HOMES = {
     "ExpertError": "expert.errors",
+    "HKELMClassifier": "expert.sensors.hkelm",
     "scan": "expert.telemetry.scanning",
 }
 __all__ = list(_HOMES)

@@ -22,7 +22,7 @@ waters:
     patchiness: [0.005, 0.05]
     aeration: [-0.5, 0.8]
   fertile_pond:
-    oxygen: [3.5, 11]
+    oxygen: [2, 11]
     oxygen_swing: [8, 22]
     temperature: [22, 33]
     temperature_swing: [0.8, 4]
@@ -32,7 +32,7 @@ waters:
     salt_swing: [0.003, 0.04]
     orp: [0, 250]
     tide: [0, 0]
-    patchiness: [0.01, 0.1]
+    patchiness: [0.01, 0.12]
     aeration: [-0.8, 0.6]
   river:
     oxygen: [7, 13]

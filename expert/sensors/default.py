@@ -4,39 +4,29 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from expert.sensors.arrays import Floats, Report, Texts
+from expert.sensors.arrays import Floats, Texts
 from expert.sensors.faults import NORMAL, PAPER_FAULTS, apply_fault
 from expert.sensors.features import describe
-from expert.sensors.hkelm import HKELMClassifier
 from expert.sensors.model import SensorModel
 from expert.sensors.probes import Probe, load_probes
 from expert.sensors.simulator import simulate, waters
-from expert.sensors.swarms import Tuner
-from expert.sensors.training import Samples
-from expert.sensors.tuning import tune
+from expert.sensors.training import Effort, Samples, learn
 
 SITES = 600
 LANDMARKS = 320
 INTERVALS = (1, 2, 5, 10, 15, 15, 15, 15, 20, 30, 60)  # Minutes.
+BRIEF_FAULTS = ("short_circuit", "shock")  # A brief offset is what cleaning a probe looks like.
 KEPT_PER_SITE = 400
-HEALTHY_WEIGHT = 3.0  # Faults are far rarer on a farm than here, and false alarms cost trust.
+HEALTHY_WEIGHT = 2.0  # Faults are far rarer on a farm than here, and false alarms cost trust.
 
 
 def train_default(
-    *,
-    probes: Mapping[str, Probe] | None = None,
-    sites: int = SITES,
-    tuner: Tuner | None = None,
-    seed: int = 0,
-    device: str = "cpu",
-    report: Report | None = None,
+    *, probes: Mapping[str, Probe] | None = None, sites: int = SITES, effort: Effort | None = None
 ) -> SensorModel:
     """A model that labels each reading of each channel, and has seen no real one."""
-    probes = dict(load_probes() if probes is None else probes)
-    samples = simulated_samples(probes, sites, seed)
-    classifier = HKELMClassifier(landmarks=LANDMARKS, device=device, random_state=seed)
-    tune(classifier, samples.x, samples.y, samples.weights, tuner=tuner, report=report)
-    return SensorModel(classifier, "readings", probes, NORMAL)
+    probes, effort = dict(load_probes() if probes is None else probes), effort or Effort()
+    samples = simulated_samples(probes, sites, effort.seed)
+    return learn(samples, "readings", probes, LANDMARKS, effort)
 
 
 def simulated_samples(probes: dict[str, Probe], sites: int, seed: int) -> Samples:
@@ -73,6 +63,11 @@ def _spoil(values: Floats, probe: Probe, rng: np.random.Generator) -> Texts:
     tolerance = probe.tolerance + probe.share * float(np.median(np.abs(values)))
     if rng.random() < 0.2:
         return labels
+    if rng.random() < 0.03:  # Broken from the start, which only the probe's limits can show.
+        fault = str(rng.choice(BRIEF_FAULTS))
+        spoiled = _faulty(fault, values, tolerance, rng)
+        if ((spoiled < probe.low) | (spoiled > probe.high)).all():
+            values[:], labels[:] = spoiled, fault
     for _ in range(rng.poisson(0.5 + len(values) / 900)):
         fault = str(rng.choice(PAPER_FAULTS))
         length = round(min(_log_uniform(rng, 20, 400), len(values) / 4))
@@ -80,9 +75,8 @@ def _spoil(values: Floats, probe: Probe, rng: np.random.Generator) -> Texts:
         if (labels[max(start - 10, 0) : start + length + 10] == NORMAL).all():
             run = slice(start, start + length)
             values[run], labels[run] = _faulty(fault, values[run], tolerance, rng), fault
-    # A brief offset is what cleaning a probe looks like, so only these two faults come briefly.
     for start in rng.integers(len(values), size=rng.poisson(len(values) * rng.choice([0, 0.01]))):
-        fault = str(rng.choice(["short_circuit", "shock"]))
+        fault = str(rng.choice(BRIEF_FAULTS))
         run = slice(start, start + rng.choice([1, 1, 1, 2, 4, 9]))
         if (labels[run] == NORMAL).all():
             values[run], labels[run] = _faulty(fault, values[run], tolerance, rng), fault

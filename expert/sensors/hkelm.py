@@ -23,7 +23,7 @@ class HKELMClassifier(Classifier):
 
     `C` weighs the errors against smoothness, `delta` is the Gaussian's width, `(x.z + n)^d` the
     polynomial, and `lam` the Gaussian's share: 1 gives the plain KELM. Inputs are min-max scaled
-    by the training rows.
+    by the training rows, unless `scale` is False.
 
     Up to `landmarks` rows are solved exactly, and more by the Nystrom approximation on that
     many of them, which `random_state` draws; `None` is always exact. `device` is `cpu` (numpy),
@@ -42,12 +42,14 @@ class HKELMClassifier(Classifier):
         d: int = 2,
         lam: float = 0.9,
         *,
+        scale: bool = True,
         landmarks: int | None = 2000,
         device: str = "cpu",
         random_state: int | None = 0,
     ) -> None:
         self.C, self.delta, self.n, self.d, self.lam = C, delta, n, d, lam
-        self.landmarks, self.device, self.random_state = landmarks, device, random_state
+        self.scale, self.landmarks = scale, landmarks
+        self.device, self.random_state = device, random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         kernel = self.checked_kernel()
@@ -55,7 +57,7 @@ class HKELMClassifier(Classifier):
         labels, weights = checked_labels(y, len(x)), checked_weights(sample_weight, len(x))
         x, labels, weights = x[weights > 0], labels[weights > 0], weights[weights > 0]
         self.classes_, classes = np.unique(labels, return_inverse=True)
-        self.low_, self.span_ = min_max(x)
+        self.low_, self.span_ = scaling(x, self.scale)
         x = (x - self.low_) / self.span_
         targets = np.eye(len(self.classes_))[classes]
         if self.landmarks is None or len(x) <= self.landmarks:
@@ -138,7 +140,9 @@ class HKELMClassifier(Classifier):
             return to_numpy(solve_low_rank(moments, crossed, kernel(centres, centres), self.C))
 
 
-def min_max(x: Floats) -> tuple[Floats, Floats]:
-    """Each column's least value and range; a constant column has a range of 1."""
+def scaling(x: Floats, min_max: bool) -> tuple[Floats, Floats]:
+    """What to take from each column and what to divide it by."""
+    if not min_max:
+        return np.zeros(x.shape[1]), np.ones(x.shape[1])
     span = np.ptp(x, axis=0)
     return x.min(axis=0), np.where(span > 0, span, 1.0)

@@ -5,20 +5,40 @@ import numpy as np
 from expert.sensors.arrays import Floats, Indices
 
 POOL_PER_LANDMARK = 12
+BLOCKS = 40
 
 
 def balanced_sample(
-    classes: Indices, size: int, rng: np.random.Generator
+    classes: Indices, weights: Floats, size: int, rng: np.random.Generator
 ) -> tuple[Indices, Floats]:
-    """At most `size` rows, as evenly over the classes as they allow, and how many each stands for."""
+    """At most `size` rows, as evenly over the classes as they allow, and a fair weight for each.
+
+    Within a class this is priority sampling (Duffield, Lund and Thorup), which keeps heavy rows.
+    """
     members = sorted((np.flatnonzero(classes == c) for c in np.unique(classes)), key=len)
-    rows, weights = [], []
+    priority = weights / (1 - rng.random(len(weights)))
+    rows, fair = [], []
     for done, group in enumerate(members):
         count = min(len(group), max(size // (len(members) - done), 1))
         size -= count
-        rows.append(rng.choice(group, count, replace=False))
-        weights.append(np.full(count, len(group) / count))
-    return np.concatenate(rows), np.concatenate(weights)
+        ranked = group[np.argsort(-priority[group])]
+        rows.append(ranked[:count])
+        fair.append(np.maximum(weights[rows[-1]], priority[ranked[count:]].max(initial=0)))
+    return np.concatenate(rows), np.concatenate(fair)
+
+
+def two_folds(
+    classes: Indices, weights: Floats, size: int, rng: np.random.Generator
+) -> tuple[Indices, Floats, tuple[slice, slice]]:
+    """A balanced sample, its weights, and its two folds.
+
+    The folds take turns in blocks, because rows that follow each other are often nearly the same.
+    """
+    rows, fair = balanced_sample(classes, weights, size, rng)
+    blocks = min(BLOCKS, len(classes) // 2 * 2)
+    second = rows * blocks // len(classes) % 2
+    order, split = second.argsort(kind="stable"), len(rows) - int(second.sum())
+    return rows[order], fair[order], (slice(split), slice(split, None))
 
 
 def choose_landmarks(x: Floats, classes: Indices, count: int, rng: np.random.Generator) -> Floats:
@@ -26,7 +46,7 @@ def choose_landmarks(x: Floats, classes: Indices, count: int, rng: np.random.Gen
 
     Each is drawn in proportion to its distance from those before it, as in k-means++ seeding.
     """
-    pool = x[balanced_sample(classes, POOL_PER_LANDMARK * count, rng)[0]]
+    pool = x[balanced_sample(classes, np.ones(len(x)), POOL_PER_LANDMARK * count, rng)[0]]
     chosen: list[int] = []
     distance = np.full(len(pool), 1e9)
     while len(chosen) < count and distance.any():

@@ -12,6 +12,7 @@ from expert.sensors.arrays import Channels, Floats, Mask, Texts, Times
 from expert.sensors.faults import UNKNOWN
 from expert.sensors.features import Features, describe
 from expert.sensors.hkelm import HKELMClassifier
+from expert.sensors.metric import Metric
 from expert.sensors.probes import Probe
 
 Codes = NDArray[np.int16]
@@ -56,6 +57,7 @@ class SensorModel:
     view: View
     probes: dict[str, Probe]
     healthy: str
+    metric: Metric | None  # Raw values are only min-max scaled, by the classifier.
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -109,7 +111,8 @@ class SensorModel:
 
     def _label(self, features: Features, length: int) -> tuple[Codes, Floats]:
         unremarkable = np.zeros((1, features.values.shape[1]))
-        outputs = self.classifier.outputs(np.concatenate([unremarkable, features.values]))
+        x = np.concatenate([unremarkable, features.values])
+        outputs = self.classifier.outputs(self.metric(x) if self.metric else x)
         lead = outputs.max(axis=1) - outputs[:, self.classes.index(self.healthy)]
         line = np.zeros(length, np.intp)
         line[features.rows] = np.arange(1, len(outputs))

@@ -127,7 +127,12 @@ def _water(site: dict[str, float], sky: _Sky) -> dict[str, Floats]:
 
     growth = sky.cycle(rng.uniform(3, 9)) * np.exp(0.25 * weather(120)) + 0.1 * weather(70) + tide
     passing = patches()
-    oxygen = site["oxygen"] + site["oxygen_swing"] * (growth + passing) + 0.5 * weather(60)
+    # A gust or a shoal stirs up water from the bottom, at once, and it clears slowly.
+    stirs = sky.events(every_days=rng.uniform(0.3, 4)) * rng.laplace(-1, 2, sky.size)
+    layers = site["patchiness"] * unrest * sky.fade(stirs, rng.uniform(0.5, 5))
+    oxygen = site["oxygen"] + site["oxygen_swing"] * (growth + passing + layers) + 0.5 * weather(60)
+    die_off = sky.lag(sky.fade(1.0 * sky.events(every_days=40), 30), 5)  # The algae crash.
+    oxygen -= 0.7 * site["oxygen_swing"] * die_off * (1 + growth)
     on, off = rng.uniform(20, 28), rng.uniform(4, 9)
     running = (sky.hours - on) % 24 < off
     mixing = max(site["aeration"], 0) * sky.lag(running.astype(float), rng.uniform(0.1, 1))

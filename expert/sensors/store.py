@@ -10,8 +10,10 @@ import numpy as np
 
 from expert.errors import ExpertError
 from expert.files import read_text, write_text
+from expert.sensors.arrays import Floats
 from expert.sensors.features import READING_FEATURES, ROW_FEATURES
 from expert.sensors.hkelm import HKELMClassifier
+from expert.sensors.metric import KNOTS, Metric
 from expert.sensors.model import SensorModel
 from expert.sensors.probes import Probe
 
@@ -37,6 +39,7 @@ def save_model(model: SensorModel, path: Path) -> None:
         "classes": model.classes,
         "healthy": model.healthy,
         "parameters": {name: getattr(classifier, name) for name in PARAMETERS},
+        "metric": model.metric and {k: v.tolist() for k, v in vars(model.metric).items()},
         **{name: getattr(classifier, f"{name}_").tolist() for name in ARRAYS},
     }
     lines = (f"{json.dumps(k)}:{json.dumps(v, separators=(',', ':'))}" for k, v in stored.items())
@@ -86,16 +89,23 @@ def _rebuilt(stored: dict[str, Any]) -> SensorModel:
     count = len(stored["centres"])
     shapes = [(width,), (width,), (count, width), (count, len(classifier.classes_))]
     for name, shape in zip(ARRAYS, shapes, strict=True):
-        values = np.array(stored[name], float)
-        if values.shape != shape or not np.isfinite(values).all():
-            raise ValueError(name)
-        setattr(classifier, f"{name}_", values)
-    model = SensorModel(classifier, stored["view"], probes, stored["healthy"])
+        setattr(classifier, f"{name}_", _array(stored[name], shape))
+    metric = None
+    if stored["view"] != "raw":
+        metric = Metric(**{k: _array(v, (width, KNOTS)) for k, v in stored["metric"].items()})
+    model = SensorModel(classifier, stored["view"], probes, stored["healthy"], metric)
     scales = [*classifier.span_, *(probe.tolerance for probe in probes.values())]
     known = model.healthy in model.classes and stored["features"] == _feature_names(model)
     if not known or min(scales) <= 0:
         raise ValueError
     return model
+
+
+def _array(stored: object, shape: tuple[int, ...]) -> Floats:
+    values = np.array(stored, float)
+    if values.shape != shape or not np.isfinite(values).all():
+        raise ValueError
+    return values
 
 
 def _feature_names(model: SensorModel) -> list[str]:

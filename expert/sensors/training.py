@@ -10,7 +10,8 @@ from expert.sensors.arrays import Channels, Floats, Report, Texts, Times
 from expert.sensors.faults import NORMAL, UNKNOWN
 from expert.sensors.features import Features, describe
 from expert.sensors.hkelm import HKELMClassifier
-from expert.sensors.model import FEWEST_READINGS, SensorModel, prepared, raw_features
+from expert.sensors.metric import learn_metric
+from expert.sensors.model import FEWEST_READINGS, SensorModel, View, prepared, raw_features
 from expert.sensors.probes import Probe, load_probes
 from expert.sensors.swarms import Tuner
 from expert.sensors.tuning import tune
@@ -29,6 +30,16 @@ class Labelled:
 
 
 @dataclass(frozen=True)
+class Effort:
+    """How a model is searched for. The default is the paper's: UPPSO, 40 by 200."""
+
+    tuner: Tuner | None = None
+    seed: int = 0
+    device: str = "cpu"
+    report: Report | None = None
+
+
+@dataclass(frozen=True)
 class Samples:
     """Features and labels to learn from; `weights` counts the rows that each stands for."""
 
@@ -40,16 +51,27 @@ class Samples:
     def of(cls, features: Features, labels: Texts) -> "Samples":
         """The labelled rows. The unremarkable ones are alike, so they make one line a label."""
         plain, counts = np.unique(np.delete(labels, features.rows), return_counts=True)
-        # Each gets two lines, so that both folds of the search have one.
-        x = np.concatenate([features.values, np.zeros((2 * len(plain), features.values.shape[1]))])
-        y = np.concatenate([labels[features.rows], plain.repeat(2)])
-        weights = np.concatenate([np.ones(len(features.rows)), counts.repeat(2) / 2])
+        x = np.concatenate([features.values, np.zeros((len(plain), features.values.shape[1]))])
+        y = np.concatenate([labels[features.rows], plain])
+        weights = np.concatenate([np.ones(len(features.rows)), counts])
         known = (y != "") & (y != UNKNOWN)
         return cls(x[known], y[known], weights[known])
 
     @classmethod
     def joined(cls, parts: list["Samples"]) -> "Samples":
-        return cls(*(np.concatenate([getattr(p, k) for p in parts]) for k in ("x", "y", "weights")))
+        """All the parts. Unremarkable rows make two lines a label: one for each fold of a search."""
+        x, y, weights = (np.concatenate([vars(p)[k] for p in parts]) for k in ("x", "y", "weights"))
+        marked = x.any(axis=1)
+        plain, classes = np.unique(y[~marked], return_inverse=True)
+        zeros, halves = (
+            np.zeros((len(plain), x.shape[1])),
+            np.bincount(classes, weights[~marked]) / 2,
+        )
+        return cls(
+            np.concatenate([zeros, x[marked], zeros]),
+            np.concatenate([plain, y[marked], plain]),
+            np.concatenate([halves, weights[marked], halves]),
+        )
 
 
 def train(
@@ -57,10 +79,7 @@ def train(
     *,
     raw: bool = False,
     probes: Mapping[str, Probe] | None = None,
-    tuner: Tuner | None = None,
-    seed: int = 0,
-    device: str = "cpu",
-    report: Report | None = None,
+    effort: Effort | None = None,
 ) -> SensorModel:
     """Tune and fit a model of whole rows, on relative features or else on `raw` values."""
     nodes = list(nodes)
@@ -71,11 +90,22 @@ def train(
     # Relative features carry over to other probes too, so the model may judge those as well.
     judged = {name: known.get(name, Probe()) for name in [*seen, *([] if raw else known)]}
     parts = [part for node in nodes if (part := row_samples(node, judged, raw)) is not None]
-    samples = Samples.joined(parts)
-    healthy = _healthy_label(samples)
-    classifier = HKELMClassifier(landmarks=LANDMARKS, device=device, random_state=seed)
-    tune(classifier, samples.x, samples.y, samples.weights, tuner=tuner, report=report)
-    return SensorModel(classifier, "raw" if raw else "rows", judged, healthy)
+    view: View = "raw" if raw else "rows"
+    return learn(Samples.joined(parts), view, judged, LANDMARKS, effort or Effort())
+
+
+def learn(
+    samples: Samples, view: View, probes: dict[str, Probe], landmarks: int, effort: Effort
+) -> SensorModel:
+    """Learn the metric, search for the HKELM's parameters, and fit it."""
+    healthy, (x, y, weights) = _healthy_label(samples), vars(samples).values()
+    metric = None if view == "raw" else learn_metric(x, y, weights, effort.seed)
+    classifier = HKELMClassifier(
+        scale=not metric, landmarks=landmarks, device=effort.device, random_state=effort.seed
+    )
+    x = metric(x) if metric else x
+    tune(classifier, x, y, weights, tuner=effort.tuner, report=effort.report)
+    return SensorModel(classifier, view, probes, healthy, metric)
 
 
 def row_samples(node: Labelled, probes: dict[str, Probe], raw: bool = False) -> Samples | None:

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from expert.sensors.arrays import Floats, Report
 from expert.sensors.cores import workers
 from expert.sensors.estimator import checked_labels, checked_rows, checked_weights
-from expert.sensors.hkelm import HKELMClassifier, min_max
+from expert.sensors.hkelm import HKELMClassifier, scaling
 from expert.sensors.kernel import Kernel, geometry, on_device, solve_low_rank
-from expert.sensors.landmarks import balanced_sample, choose_landmarks
+from expert.sensors.landmarks import choose_landmarks, two_folds
 from expert.sensors.swarms import UPPSO, Optimum, Tuner
 
 # log10 C, log10 delta, log10 n, d, lam. C reaches past the paper's 20; the rest are its bounds.
@@ -18,6 +18,7 @@ LOW = (0.0, -3.0, -3.0, 0.51, 0.1)
 HIGH = (4.0, 3.0, 3.0, 10.49, 1.0)
 SEARCH_ROWS = 1600
 SEARCH_LANDMARKS = 96
+MAX_STIFFNESS = 1e10  # Of C times the largest kernel value. Beyond it, rounding swallows I / C.
 
 
 def parameters(position: Floats) -> dict[str, Any]:
@@ -39,20 +40,22 @@ class Fitness:
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        scale: bool = True,
         seed: int = 0,
         device: str = "cpu",
     ) -> None:
         x, rng = checked_rows(X), np.random.default_rng(seed)
         names, classes = np.unique(checked_labels(y, len(x)), return_inverse=True)
-        low, span = min_max(x)
-        rows, weights = balanced_sample(classes, SEARCH_ROWS, rng)
-        weights *= checked_weights(sample_weight, len(x))[rows]
+        low, span = scaling(x, scale)
+        weights = checked_weights(sample_weight, len(x))
+        rows, weights, self._folds = two_folds(classes, weights, SEARCH_ROWS, rng)
         x, classes, root = (x[rows] - low) / span, classes[rows], np.sqrt(weights[:, None])
         landmarks = on_device(choose_landmarks(x, classes, SEARCH_LANDMARKS, rng), device)
         self._shared = geometry(on_device(x, device), landmarks)
         self._own = geometry(landmarks, landmarks)
         self._root = on_device(root, device)
         self._targets = on_device(np.eye(len(names))[classes] * root, device)
+        self._longest = float((x * x).sum(axis=1).max())
         self._total = float(weights.sum() * len(names))
 
     def __call__(self, positions: Floats) -> Floats:
@@ -62,9 +65,12 @@ class Fitness:
     def _error(self, position: Floats) -> float:
         values = parameters(position)
         C, kernel = values.pop("C"), Kernel(**values)
+        stiffness = C * (1 + (1 - kernel.lam**2) * (self._longest + kernel.n) ** kernel.d)
+        if stiffness > MAX_STIFFNESS:  # Worse than any fit, and sloping back towards them.
+            return float(np.log(stiffness))
         gram, rows = kernel.of_geometry(*self._own), kernel.of_geometry(*self._shared)
         rows *= self._root
-        halves = [(rows[half::2], self._targets[half::2]) for half in (0, 1)]
+        halves = [(rows[fold], self._targets[fold]) for fold in self._folds]
         error = 0.0
         for (fit, wanted), (held_out, truth) in (halves, halves[::-1]):
             beta = solve_low_rank(fit.T @ fit, fit.T @ wanted, gram, C)
@@ -83,7 +89,7 @@ def tune(
 ) -> Optimum:
     """Search for the parameters, with UPPSO unless told otherwise, and fit `model` with them."""
     seed = model.random_state or 0
-    fitness = Fitness(X, y, sample_weight, seed=seed, device=model.device)
+    fitness = Fitness(X, y, sample_weight, scale=model.scale, seed=seed, device=model.device)
     optimum = (tuner or UPPSO()).minimise(fitness, LOW, HIGH, seed=seed, report=report)
     model.set_params(**parameters(optimum.position)).fit(X, y, sample_weight)
     return optimum

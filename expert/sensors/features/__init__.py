@@ -18,12 +18,18 @@ from expert.sensors.features.trace import Trace
 from expert.sensors.features.windows import beyond, moving_mean, quantile
 from expert.sensors.probes import Probe
 
-READING_FEATURES = (
-    *("spike", "spike_score", "spike_gain", "implausible", "gain", "gain_edges"),
-    *("zero", "zero_soft_edge", "zero_hard_edge", "zero_negative", "zero_missed"),
-    *steps.NAMES,
-    *("lone_step", "anomaly", "anomaly_score", "one_sided", "frozen", "rough"),
+# A row takes each group from one channel: the one in which the group's first feature is largest.
+GROUPS = (
+    ("spike_score", "spike", "spike_gain"),
+    ("gain", "gain_edges"),
+    ("zero_hard_edge", "zero", "zero_soft_edge", "zero_flips", "zero_missed"),
+    steps.PLATEAU,
+    steps.RAMP,
+    ("anomaly_score", "anomaly", "one_sided"),
+    *((name,) for name in ("open_ended", "lone_step", "implausible", "frozen", "rough")),
 )
+READING_FEATURES = tuple(name for group in GROUPS for name in group)
+LEADERS = [READING_FEATURES.index(group[0]) for group in GROUPS for _ in group]
 ROW_FEATURES = (*READING_FEATURES, "shared_offset", "shared_score")
 LEAST_SPIKE = 4.0  # Standard deviations.
 LEAST_ANOMALY = 2.5
@@ -65,7 +71,7 @@ class Description:
         strongest = np.zeros((len(rows), len(READING_FEATURES)))
         for features in self.channels.values():
             held = strongest[place[features.rows]]
-            stronger = np.abs(features.values) > np.abs(held)
+            stronger = (np.abs(features.values) > np.abs(held))[:, LEADERS]
             strongest[place[features.rows]] = np.where(stronger, features.values, held)
         least = min(trace.tolerance for trace in self.traces)
         shared = [_squeezed(offset[rows] * (score[rows] != 0) / least), _squeezed(score[rows])]
@@ -77,7 +83,7 @@ def describe(time: Times, channels: Channels, probes: Mapping[str, Probe]) -> De
     hours = (time - time[0].astype("M8[D]")) / np.timedelta64(1, "h")
     traces = [Trace.of(hours, x, probes.get(name, Probe())) for name, x in channels.items()]
     spikes = [find_spikes(trace) for trace in traces]
-    smooth = [t.values - s.residual * ~s.sound for t, s in zip(traces, spikes, strict=True)]
+    smooth = [t.values - s.excess * ~s.sound for t, s in zip(traces, spikes, strict=True)]
     days = list(map(compare_days, traces, smooth))
     scores = unexplained(traces, days, len(time))
     features = map(_features, traces, spikes, smooth, days, scores)
@@ -90,7 +96,8 @@ def _features(
     evidence = _brief(trace, spikes) | zero_runs(trace, daily.usual)
     evidence |= gains(trace, smooth, daily.usual)
     gross = (evidence["zero_hard_edge"] > 1) | (evidence["gain"] > 1) | ~trace.plausible
-    evidence |= steps.step_evidence(trace, smooth, daily, gross & spikes.sound)
+    gross &= np.abs(trace.values - smooth) < 0.5 * np.abs(smooth) + trace.near_zero  # No spike.
+    evidence |= steps.step_evidence(trace, smooth, daily, gross)
     evidence |= {
         "implausible": ~trace.plausible * np.where(trace.values > trace.level, 1.0, -1.0),
         "anomaly_score": beyond(score, LEAST_ANOMALY),

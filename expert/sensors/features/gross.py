@@ -13,9 +13,9 @@ LEAP = np.log(3)
 
 
 def zero_runs(trace: Trace, usual: Floats) -> Evidence:
-    """Oxygen sinks to zero and creeps back; a shorted probe drops there, and may go negative."""
+    """Oxygen sinks to zero and creeps back; a shorted probe drops there, and flickers about it."""
     x, band = trace.values, trace.near_zero
-    names = ["zero", "zero_soft_edge", "zero_hard_edge", "zero_negative", "zero_missed"]
+    names = ["zero", "zero_soft_edge", "zero_hard_edge", "zero_flips", "zero_missed"]
     evidence = {name: np.zeros(len(x)) for name in names}
     starts, ends = runs(np.abs(x) < band)
     if not len(starts):
@@ -24,9 +24,10 @@ def zero_runs(trace: Trace, usual: Floats) -> Evidence:
     sizes = np.pad(np.abs(x), 1, constant_values=np.nan)
     edges = np.nan_to_num([f(sizes[starts], sizes[ends + 1]) / band for f in (np.fmin, np.fmax)])
     firsts = (ends - starts).cumsum() - (ends - starts)
-    negative = np.add.reduceat(x[inside] < 0, firsts) / (ends - starts + 1)
+    flipped = (x[inside] * x[np.maximum(inside - 1, 0)] < 0) & (inside > starts[owner])
+    flips = np.minimum(4 * np.add.reduceat(flipped, firsts) / (ends - starts + 4), 1)
     missed = np.maximum.reduceat(np.abs(usual[inside]), firsts) / trace.level
-    per_run = [np.ones(len(starts)), *np.log(np.clip(edges, 1, 20)), negative, missed.clip(0, 2)]
+    per_run = [np.ones(len(starts)), *np.log(np.clip(edges, 1, 20)), flips, missed.clip(0, 2)]
     for name, values in zip(names, per_run, strict=True):
         evidence[name][inside] = values[owner]
     return evidence

@@ -15,24 +15,18 @@ from expert.sensors.features.daily import Daily
 from expert.sensors.features.gross import Evidence
 from expert.sensors.features.spikes import local_noise
 from expert.sensors.features.trace import Trace
-from expert.sensors.features.windows import agreed, beyond, spans, sums_between
+from expert.sensors.features.windows import agreed, beyond, quantile, spans, sums_between
 
 LEAST_STEP = 3.0  # Standard deviations.
+LEAST_SUPPORT = 2.0
+BLUR = 0.2  # Each end of a ramp is the mean over this share of its length on either side.
 PARTNERS = 8  # How many steps back the start of a plateau may lie.
 LONGEST_HOURS = 14 * 24
 LONE_STEP_HOURS = 4 * 24
-RAMP_LENGTHS = np.unique(np.geomspace(12, 3000, 96).astype(np.intp))
-NAMES = (
-    "plateau",
-    "plateau_edges",
-    "plateau_support",
-    "plateau_length",
-    "ramp",
-    "ramp_height",
-    "ramp_edge",
-    "ramp_support",
-    "open_ended",
-)
+RAMP_LENGTHS = np.unique(np.geomspace(18, 3000, 72).astype(np.intp))
+PLATEAU = ("plateau_worth", "plateau", "plateau_rarity", "plateau_support", "plateau_length")
+RAMP = ("ramp_worth", "ramp", "ramp_height", "ramp_rarity", "ramp_support", "ramp_length")
+_NAMES = (*PLATEAU, *RAMP, "open_ended", "lone_step")
 
 
 @dataclass(frozen=True)
@@ -41,6 +35,7 @@ class _Steps:
     size: Floats
     noise: Floats
     real: Mask  # False at the two ends of the record.
+    habit: float  # The size of jump that this channel makes once in a hundred readings.
 
     @property
     def score(self) -> Floats:
@@ -63,7 +58,7 @@ class _Episodes:
 def step_evidence(trace: Trace, smooth: Floats, daily: Daily, gross: Mask) -> Evidence:
     """`smooth` is the trace without its spikes; `gross` readings are explained already."""
     steps, natural = _find_steps(trace, smooth, daily, gross)
-    evidence = {name: np.zeros(len(smooth)) for name in (*NAMES, "lone_step")}
+    evidence = {name: np.zeros(len(smooth)) for name in _NAMES}
     if not len(steps.at):
         return evidence
     kinds = [_plateaus(trace, steps, daily), _ramps(trace, steps, natural, daily)]
@@ -97,7 +92,8 @@ def _find_steps(trace: Trace, x: Floats, daily: Daily, gross: Mask) -> tuple[_St
         for (first, last), middle in [((0, len(x)), at), (edge, jumps[at]), (spread, noise[at])]
     ]
     at, size, noise = (column[np.abs(steps[1]) >= LEAST_STEP * steps[2]] for column in steps)
-    return _Steps(at, size, noise, (at > 0) & (at < len(x))), moves.cumsum()
+    habit = max(quantile(np.abs(jumps), 0.99), trace.tolerance / 2)
+    return _Steps(at, size, noise, (at > 0) & (at < len(x)), habit), moves.cumsum()
 
 
 def _plateaus(trace: Trace, steps: _Steps, daily: Daily) -> _Episodes:
@@ -118,9 +114,10 @@ def _plateaus(trace: Trace, steps: _Steps, daily: Daily) -> _Episodes:
     worth = edges + np.clip(support, -4, 4) - np.log(ends - starts) - 4
     evidence = {
         "plateau": height / trace.tolerance,
-        "plateau_edges": edges / 10,
+        "plateau_worth": worth / 5,
         "plateau_support": np.clip(anomaly / height, -0.5, 1.5),
         "plateau_length": np.log(ends - starts),
+        "plateau_rarity": np.abs(height) / steps.habit,
         "open_ended": 1.0 - (steps.real[first] & steps.real[last]),
     }
     return _Episodes(starts, ends, worth, evidence)
@@ -129,31 +126,46 @@ def _plateaus(trace: Trace, steps: _Steps, daily: Daily) -> _Episodes:
 def _ramps(trace: Trace, steps: _Steps, natural: Floats, daily: Daily) -> _Episodes:
     """The climb before each step that best accounts for it, as a random walk would judge."""
     lengths = RAMP_LENGTHS[: max(RAMP_LENGTHS.searchsorted(len(natural) // 2), 1)]
-    level = min(natural, natural - daily.usual, key=lambda y: _wander(y, lengths).sum())
+    series = [np.append(0, y.cumsum()) for y in (natural, natural - daily.usual)]
+    wanders = [_wander(sums, lengths) for sums in series]
+    sums, wander = min(zip(series, wanders, strict=True), key=lambda pair: pair[1].sum())
     ends, height = steps.at, -steps.size[:, None]
     origins = ends[:, None] - 1 - lengths
-    rise = level[ends - 1, None] - level[np.maximum(origins, 0)]
-    fit = 2 * height * rise - height**2
+    expected = height * (1 - BLUR / 2)
+    fit = 2 * expected * _rise(sums, ends[:, None], lengths) - expected**2
     best = np.where(origins >= 0, fit / lengths, -np.inf).argmax(axis=1)
-    wander = np.maximum(_wander(level, lengths), trace.tolerance / 2)
+    wander = np.maximum(wander, trace.tolerance / 2)
     support = fit[np.arange(len(ends)), best] / wander[best] ** 2
     starts = ends - lengths[best]
     worth = steps.surprise + np.clip(support / 2, -20, 4) - 7
     evidence = {
         "ramp": height[:, 0] / trace.tolerance,
         "ramp_height": np.abs(height[:, 0]) / trace.tolerance,
-        "ramp_edge": steps.surprise / 5,
+        "ramp_worth": worth / 3,
+        "ramp_length": np.log(lengths[best]),
         "ramp_support": support.clip(0, 100),
+        "ramp_rarity": np.abs(steps.size) / steps.habit,
         "open_ended": 1.0 - steps.real,
     }
-    return _Episodes(starts, ends, np.where(starts > 0, worth, 0), evidence)
+    return _Episodes(
+        starts, ends, np.where((starts > 0) & (support > LEAST_SUPPORT), worth, 0), evidence
+    )
 
 
-def _wander(level: Floats, lags: Indices) -> Floats:
+def _rise(sums: Floats, ends: Indices, lengths: Indices) -> Floats:
+    """The change in level over each length, from the running sums of a series."""
+    reach, last = (lengths * BLUR).astype(np.intp), len(sums) - 1
+    levels = []
+    for middle in (ends, np.maximum(ends - lengths, 0)):
+        start, end = np.maximum(middle - reach, 0), np.minimum(middle + reach, last)
+        levels.append((sums[end] - sums[start]) / (end - start))
+    return np.asarray(levels[0] - levels[1])
+
+
+def _wander(sums: Floats, lengths: Indices) -> Floats:
     """How far a series usually moves over each of these numbers of readings."""
-    origins = np.linspace(0, max(len(level) - 1 - lags[-1], 0), 201).astype(np.intp)
-    moves = level[np.minimum(origins + lags[:, None], len(level) - 1)] - level[origins]
-    return np.asarray(1.5 * np.sort(np.abs(moves))[:, 100])
+    ends = np.linspace(np.minimum(lengths, len(sums) - 1), len(sums) - 1, 101).astype(np.intp)
+    return np.asarray(1.5 * np.sort(np.abs(_rise(sums, ends, lengths)), axis=0)[50])
 
 
 def _best_apart(kinds: list[_Episodes]) -> list[Mask]:
@@ -177,7 +189,7 @@ def _best_apart(kinds: list[_Episodes]) -> list[Mask]:
 
 def _lone_steps(trace: Trace, steps: _Steps, daily: Daily) -> Floats:
     """How much of the last large step still shows against the days before."""
-    large = steps.real & (steps.score > 2 * LEAST_STEP)
+    large = steps.real & (steps.score > 2 * LEAST_STEP) & (np.abs(steps.size) > 3 * steps.habit)
     starts, size = steps.at[large], steps.size[large]
     fades = trace.hours.searchsorted(trace.hours[starts] + LONE_STEP_HOURS)
     inside, owner = spans(starts, np.minimum(fades, np.append(starts[1:], len(trace.hours))))
