@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from expert.faulttree.cutsets import count, likeliest_first
-from expert.faulttree.decision import Decision
+from expert.faulttree.decision import decision_diagram
 from expert.faulttree.exclusive import ExclusiveModel, Groups, without_clashes
+from expert.faulttree.minimal import minimal_solutions
 from expert.faulttree.model import FaultTree
 from expert.faulttree.probability import Importance, quantify
 
@@ -42,8 +43,8 @@ def analyze(tree: FaultTree, *, listed: int = 10, exclusive: Groups = ()) -> Ana
     0.125
     """
     logic = without_clashes(tree, exclusive) if exclusive else tree
-    decision = Decision(logic, logic.top)
-    family = decision.cut_sets()
+    function = decision_diagram(logic, logic.top)
+    family = minimal_solutions(function)
     chances = tree.chances()
     unquantified = [event for event in family.events if event not in chances]
     top, importance = None, list[Importance]()
@@ -52,7 +53,7 @@ def analyze(tree: FaultTree, *, listed: int = 10, exclusive: Groups = ()) -> Ana
     elif exclusive:
         top, importance = ExclusiveModel(tree, exclusive).quantify(chances)
     else:
-        top, importance = quantify(decision.function, chances)
+        top, importance = quantify(function, chances)
     if top:  # Rounded, so that events of equal weight keep the tree's order.
         importance.sort(key=lambda measures: -float(f"{measures.fussell_vesely:.9e}"))
 

@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterator, Mapping
 
 from expert.errors import ExpertError
-from expert.faulttree.decision import Decision, Diagram
+from expert.faulttree.decision import Diagram, decision_diagram
 from expert.faulttree.formula import FALSE, FIRST_EVENT, TRUE
+from expert.faulttree.minimal import minimal_solutions
 from expert.faulttree.model import FaultTree
 
 # A linked list, so that the alternatives in the queue share what they have in common.
@@ -18,7 +19,7 @@ def minimal_cut_sets(tree: FaultTree, node: str, *, limit: int) -> list[frozense
 
     Under NOT and XOR, a cut set names the events that occur and takes it that the rest do not.
     """
-    family = Decision(tree, node).cut_sets()
+    family = minimal_solutions(decision_diagram(tree, node))
     if (total := count(family)) > limit:
         raise ExpertError(
             f"{node!r} has {total:,} minimal cut sets, more than the limit of {limit:,}.",

@@ -1,13 +1,15 @@
 """Binary decision diagrams (Bryant 1986), built by OxiDD and handed on as plain rows."""
 
 import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, chain
-from typing import NamedTuple
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
-from oxidd.zbdd import ZBDDFunction, ZBDDManager
+from oxidd.zbdd import ZBDDFunction
 
 from expert.errors import ExpertError
 from expert.faulttree.formula import FALSE, TRUE, Choice, Formula, Logic, simplified
@@ -21,15 +23,34 @@ MAX_VARIABLES = 20_000  # OxiDD recurses once a variable, on the caller's stack.
 _FIRST_BUDGET = 2**16
 _SMALL_ENOUGH = 5_000  # Nodes that take less time to use than another order takes to try.
 _OPERATORS = {Gate.AND: operator.and_, Gate.OR: operator.or_, Gate.XOR: operator.xor}
+_Node = TypeVar("_Node", BDDFunction, ZBDDFunction)
+
+
+class TooLarge(ExpertError):
+    def __init__(self, limit: str) -> None:
+        super().__init__(
+            f"The tree is too tangled to solve exactly: it passes the limit of {limit}.",
+            mend="Analyze its branches one at a time, with --gate.",
+        )
 
 
 @dataclass(frozen=True)
 class Diagram:
-    """The rows that `formula.Choice` describes, and the one that stands for the whole."""
+    """Choices that follow the formula's own rows, and the row that stands for the whole."""
 
-    events: list[str]
-    choices: list[Choice]
+    formula: Formula
+    order: list[int]  # The variables, from the top of the diagram down.
+    nodes: list[Choice]
     root: int
+
+    @property
+    def events(self) -> list[str]:
+        return self.formula.events
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        """Every row after the basic events."""
+        return self.formula.merges + self.nodes
 
 
 class _Attempt(NamedTuple):
@@ -38,113 +59,61 @@ class _Attempt(NamedTuple):
     function: BDDFunction | None
 
 
-class Decision:
-    """The diagram of one event of a tree, from which its probability and cut sets follow."""
-
-    def __init__(self, tree: FaultTree, node: str) -> None:
-        self._name = tree.event(node).label or node
-        self._formula = formula = simplified(tree, node)
-        self._order: list[int] = []
-        self.function = Diagram(formula.events, formula.merges, formula.top)
-        if formula.gates:
-            self._order, function = self._smallest_diagram()
-            self.function = self._rows(function, function.manager.false(), function.manager.true())
-
-    def cut_sets(self) -> Diagram:
-        """The minimal cut sets, as a zero-suppressed diagram (Minato 1993).
-
-        A choice here reads: the sets of the first row joined to those of the second, and those
-        of the third. As Rauzy (1993) shows, the minimal sets that need a variable are those of
-        the branch where it holds, less the ones that suffice without it. Where no event can
-        undo the top event, "less" is plain set difference.
-        """
-        if not self._order:
-            return self.function
-        try:
-            is_coherent = {Gate.NOT, Gate.XOR}.isdisjoint(
-                logic.gate for logic in self._formula.gates.values()
-            )
-            source = self.function if is_coherent else self._upward_closure()
-            manager = ZBDDManager(MAX_WORKING_NODES, 4 * len(source.choices) + 1024, 1)
-            numbers = manager.add_vars(len(self._order))
-            alone = dict(zip(self._order, map(manager.singleton, numbers), strict=True))
-            sets = {FALSE: manager.empty(), TRUE: manager.base()}
-            for row, (test, high, low) in self._own_choices(source):
-                sets[row] = alone[test].make_node(sets[low].imp_strict(sets[high]), sets[low])
-        except DDMemoryError:
-            raise self._too_large(f"{MAX_WORKING_NODES:,} working nodes") from None
-        return self._rows(sets[source.root], sets[FALSE], sets[TRUE])
-
-    def _upward_closure(self) -> Diagram:
-        """What holds whenever some subset of the events that occurred makes the top event."""
-        manager = BDDManager(MAX_WORKING_NODES, 16 * len(self.function.choices) + 1024, 1)
-        variables = _variables(manager, self._order)
-        closed = {FALSE: manager.false(), TRUE: manager.true()}
-        for row, (test, high, low) in self._own_choices(self.function):
-            closed[row] = variables[test].ite(closed[high] | closed[low], closed[low])
-        return self._rows(closed[self.function.root], closed[FALSE], closed[TRUE])
-
-    def _own_choices(self, diagram: Diagram) -> "enumerate[Choice]":
-        return enumerate(diagram.choices[len(self._formula.merges) :], self._formula.rows)
-
-    def _smallest_diagram(self) -> tuple[list[int], BDDFunction]:
-        """Race the orders under a growing budget of nodes, so that a bad one costs little."""
-        untried = variable_orders(self._formula)
-        first = next(untried)
-        if len(first) > MAX_VARIABLES:
-            raise self._too_large(f"{MAX_VARIABLES:,} variables")
-        orders, budget = chain([first], untried), _FIRST_BUDGET
-        while budget <= MAX_WORKING_NODES:
-            failed, best, least = [], None, 0
-            for order in orders:
-                attempt = _attempt(self._formula, order, budget)
-                if attempt.function is None:
-                    failed.append(attempt)
-                elif (size := attempt.function.node_count()) < least or best is None:
-                    best, least = (order, attempt.function), size
-                    if size < _SMALL_ENOUGH:
-                        break
-            if best:
-                return best
-            budget *= 4
-            failed.sort(key=lambda attempt: -attempt.gates_done)
-            orders = chain(attempt.order for attempt in failed[: MAX_WORKING_NODES // budget])
-        raise self._too_large(f"{MAX_WORKING_NODES:,} working nodes")
-
-    def _rows(self, root: "BDDFunction | ZBDDFunction", *terminals: object) -> Diagram:
-        if root.node_count() > MAX_FINAL_NODES:
-            raise self._too_large(f"{MAX_FINAL_NODES:,} nodes")
-        rows = dict(zip(terminals, (FALSE, TRUE), strict=True))
-        choices = list(self._formula.merges)
-        offset = self._formula.rows - len(choices)
-        pending = [] if root in rows else [root]
-        while pending:
-            node = pending[-1]
-            high, low = node.cofactors()  # type: ignore[misc]
-            if (high_row := rows.get(high)) is None:
-                pending.append(high)
-            elif (low_row := rows.get(low)) is None:
-                pending.append(low)
-            else:
-                rows[pending.pop()] = offset + len(choices)
-                choices.append((self._order[node.node_var() or 0], high_row, low_row))
-        return Diagram(self._formula.events, choices, rows[root])
-
-    def _too_large(self, limit: str) -> ExpertError:
-        return ExpertError(
-            f"{self._name!r} is too tangled to solve exactly: "
-            f"its decision diagram passes the limit of {limit}.",
-            mend="Analyze its branches one at a time.",
-        )
+def decision_diagram(tree: FaultTree, node: str) -> Diagram:
+    """The function of one event, from which its probability and its cut sets follow."""
+    formula = simplified(tree, node)
+    if not formula.gates:
+        return Diagram(formula, [], [], formula.top)
+    order, function = _smallest(formula)
+    return as_rows(formula, order, function, function.manager.false(), function.manager.true())
 
 
-def _variables(manager: BDDManager, order: list[int]) -> dict[int, BDDFunction]:
-    return dict(zip(order, map(manager.var, manager.add_vars(len(order))), strict=True))
+def as_rows(formula: Formula, order: list[int], root: _Node, false: _Node, true: _Node) -> Diagram:
+    if root.node_count() > MAX_FINAL_NODES:
+        raise TooLarge(f"{MAX_FINAL_NODES:,} nodes")
+    rows, first_row = {false: FALSE, true: TRUE}, formula.rows
+    nodes: list[Choice] = []
+    pending = [] if root in rows else [root]
+    while pending:
+        high, low = pending[-1].cofactors() or (false, false)
+        if (high_row := rows.get(high)) is None:
+            pending.append(high)
+        elif (low_row := rows.get(low)) is None:
+            pending.append(low)
+        else:
+            node = pending.pop()
+            rows[node] = first_row + len(nodes)
+            nodes.append((order[node.node_var() or 0], high_row, low_row))
+    return Diagram(formula, order, nodes, rows[root])
+
+
+def _smallest(formula: Formula) -> tuple[list[int], BDDFunction]:
+    """Race the orders under a growing budget of nodes, so that a bad one costs little."""
+    if sum(node >= 0 for node in formula.uses()) > MAX_VARIABLES:
+        raise TooLarge(f"{MAX_VARIABLES:,} variables")
+    orders: Iterable[list[int]] = variable_orders(formula)
+    budget = _FIRST_BUDGET
+    while budget <= MAX_WORKING_NODES:
+        failed, best, least = [], None, 0
+        for order in orders:
+            attempt = _attempt(formula, order, budget)
+            if attempt.function is None:
+                failed.append(attempt)
+            elif (size := attempt.function.node_count()) < least or best is None:
+                best, least = (order, attempt.function), size
+                if size < _SMALL_ENOUGH:
+                    break
+        if best:
+            return best
+        budget *= 4
+        failed.sort(key=lambda attempt: -attempt.gates_done)
+        orders = [attempt.order for attempt in failed[: MAX_WORKING_NODES // budget]]
+    raise TooLarge(f"{MAX_WORKING_NODES:,} working nodes")
 
 
 def _attempt(formula: Formula, order: list[int], budget: int) -> _Attempt:
     manager = BDDManager(budget, budget // 4, 1)
-    built = _variables(manager, order)
+    built = dict(zip(order, map(manager.var, manager.add_vars(len(order))), strict=True))
     # Nothing is freed, so whether the budget suffices never hangs on when OxiDD collects garbage.
     steps: list[BDDFunction] = []
     for done, (node, logic) in enumerate(formula.gates.items()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from expert.faulttree.decision import Decision
+from expert.faulttree.decision import decision_diagram
 from expert.faulttree.model import Event, FaultTree, Gate
 from expert.faulttree.probability import Importance, probability
 
@@ -37,7 +37,7 @@ class ExclusiveModel:
                 coined.add(f"\0not {event}", Event("", Gate.NOT), [_coin(event)])
                 earlier = [f"\0not {other}" for other in group[:place]]
                 coined.add(event, Event("", Gate.AND), [*earlier, _coin(event)])
-        self._function = Decision(coined, tree.top).function
+        self._function = decision_diagram(coined, tree.top)
 
     def probability(self, chances: Mapping[str, float]) -> float:
         coins = dict(chances)

@@ -171,11 +171,15 @@ def _in_a_row(blocks: list[_Block]) -> tuple[list[tuple[float, _Block]], float]:
 def _words(part: Part, hangs: bool) -> Words:
     is_boxed = part.kind not in _UNBOXED
     code, cells = (part.code, _CELLS_IN_A_BOX) if is_boxed else ("", _CELLS_BY_A_CIRCLE)
-    lines = (wrapped(text, cells) for text in (code, part.label, part.detail) if text)
+    lines = (wrapped(text, cells) for text in (code, part.label, *part.details) if text)
     return Words("\n".join(lines), is_bold=bool(code), is_flush_left=hangs and not is_boxed)
 
 
 @cache
 def wrapped(text: str, cells: int) -> str:
-    """Lines of at most so many cells, of which a Chinese character takes two."""
+    """Lines of at most so many cells, of which a Chinese character takes two.
+
+    A long word, such as a name, may take twice as many before it is broken.
+    """
+    cells = max([cells, *(min(len(word), 2 * cells) for word in text.split() if word.isascii())])
     return "\n".join(line.plain.rstrip() for line in Text(text).wrap(console(), cells))

@@ -49,7 +49,8 @@ class Legend:
 
 def _draw_icon(canvas: Canvas, entry: _Entry, x: float, y: float) -> None:
     if isinstance(entry, Gate):
-        symbols.draw_gate(canvas, entry, (x, y - _ICON / 2), symbols.PLAIN, size=_ICON)
+        text = "k" if entry is Gate.AT_LEAST else ""
+        symbols.draw_gate(canvas, entry, (x, y - _ICON / 2), symbols.PLAIN, text, _ICON)
     elif isinstance(entry, State):
         canvas.node("box", (x, y), (26, _ICON + 2), Words(""), symbols.STATE_PENS[entry])
         symbols.draw_tag(canvas, entry, (x, y))

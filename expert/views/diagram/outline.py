@@ -38,7 +38,7 @@ class Part:
     kind: Kind
     label: str  # Empty for a bare gate.
     code: str = ""  # Of a fault or a symptom.
-    detail: str = ""
+    details: list[str] = field(default_factory=list)
     state: State | None = None  # None where no diagnosis is shown.
     gate: Gate | None = None
     minimum: int = 0
@@ -90,22 +90,21 @@ def overview_outline(
 
 def file_outline(trees: list[FaultTree], depth: int | None = None) -> Outline:
     """The top events of one Open-PSA file, side by side."""
-    unfolder = _Unfolder(trees[0], depth, detail=_name_and_probability)
+    unfolder = _Unfolder(trees[0], depth, details=_name_and_probability)
     title = ", ".join(dict.fromkeys(tree.name for tree in trees))
     return Outline(_shown(title), [unfolder.part(tree.top) for tree in trees])
 
 
-def _name_and_probability(node: str, event: Event) -> str:
-    name = node if event.label not in ("", node) and node.isprintable() else ""
-    chance = "" if event.probability is None else f"p = {event.probability:.3g}"
-    return ", ".join(filter(None, [name, chance]))
+def _name_and_probability(node: str, event: Event) -> list[str]:
+    details = [f"[{node}]"] if event.label != node and node.isprintable() else []
+    return details if event.probability is None else [*details, f"p = {event.probability:.3g}"]
 
 
 @dataclass
 class _Unfolder:
     tree: FaultTree
     depth: int | None
-    detail: Callable[[str, Event], str] = lambda node, event: ""
+    details: Callable[[str, Event], list[str]] = lambda node, event: []
     codes: Mapping[str, str] = field(default_factory=dict)
     states: Mapping[str, State] = field(default_factory=dict)
     closed: Collection[str] = ()
@@ -119,12 +118,14 @@ class _Unfolder:
         self._check_size(level)
         event, inputs = self.tree.event(node), self.tree.inputs(node)
         part = Part(Kind.BASIC, _shown(event.label), self.codes.get(node, ""))
-        part.detail, part.state = _shown(self.detail(node, event)), self.states.get(node)
+        part.details = [_shown(detail) for detail in self.details(node, event)]
+        part.state = self.states.get(node)
         if event.gate is None:
             return part
         is_cut = node in self.closed or node in self._opened or named_level == self.depth
         if not inputs:
-            part.kind, part.detail = Kind.HOUSE, f"always {str(event.gate is Gate.AND).lower()}"
+            part.kind = Kind.HOUSE
+            part.details.append("(always)" if event.gate is Gate.AND else "(never)")
         elif is_cut and event.label:
             part.kind = Kind.TRANSFER
         else:

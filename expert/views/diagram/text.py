@@ -16,8 +16,7 @@ def text_view(outline: Outline) -> RenderableType:
 
 def _branch(part: Part) -> Tree:
     line = Text(f"[{part.state}] " if part.state else "", _STYLES[part.state])
-    words = [part.code, part.label, part.detail and f"({part.detail})"]
-    line.append(" ".join(filter(None, words)))
+    line.append(" ".join(filter(None, [part.code, part.label, *part.details])))
     if part.gate:
         gate = f"at least {part.minimum}" if part.gate is Gate.AT_LEAST else part.gate
         line.append(f"{': ' if part.label else ''}{gate.upper()}", "cyan")
