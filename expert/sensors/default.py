@@ -7,13 +7,18 @@ import numpy as np
 from expert.sensors.arrays import Floats, Texts
 from expert.sensors.faults import NORMAL, PAPER_FAULTS, apply_fault
 from expert.sensors.features import describe
+from expert.sensors.hkelm import HKELMClassifier
 from expert.sensors.model import SensorModel
 from expert.sensors.probes import Probe, load_probes
 from expert.sensors.simulator import simulate, waters
-from expert.sensors.training import Effort, Samples, learn
+from expert.sensors.swarms import UPPSO
+from expert.sensors.training import Samples, learn
+from expert.sensors.tuning import Search
 
-SITES = 600
-LANDMARKS = 320
+SITES = 1200
+LANDMARKS = 240
+# The sites differ widely, so fewer candidates are each judged on more rows.
+SEARCH = Search(UPPSO(16, 25), rows=10_000, landmarks=LANDMARKS)
 INTERVALS = (1, 2, 5, 10, 15, 15, 15, 15, 20, 30, 60)  # Minutes.
 BRIEF_FAULTS = ("short_circuit", "shock")  # A brief offset is what cleaning a probe looks like.
 KEPT_PER_SITE = 400
@@ -21,12 +26,17 @@ HEALTHY_WEIGHT = 2.0  # Faults are far rarer on a farm than here, and false alar
 
 
 def train_default(
-    *, probes: Mapping[str, Probe] | None = None, sites: int = SITES, effort: Effort | None = None
+    *,
+    probes: Mapping[str, Probe] | None = None,
+    sites: int = SITES,
+    search: Search = SEARCH,
+    seed: int = 0,
+    device: str = "cpu",
 ) -> SensorModel:
     """A model that labels each reading of each channel, and has seen no real one."""
-    probes, effort = dict(load_probes() if probes is None else probes), effort or Effort()
-    samples = simulated_samples(probes, sites, effort.seed)
-    return learn(samples, "readings", probes, LANDMARKS, effort)
+    probes = dict(load_probes() if probes is None else probes)
+    classifier = HKELMClassifier(scale=False, landmarks=LANDMARKS, device=device, random_state=seed)
+    return learn(classifier, simulated_samples(probes, sites, seed), "readings", probes, search)
 
 
 def simulated_samples(probes: dict[str, Probe], sites: int, seed: int) -> Samples:

@@ -15,6 +15,7 @@ from expert.sensors.landmarks import choose_landmarks
 
 MAX_EXACT_ROWS = 20_000  # The kernel matrix then takes 3.2 GB.
 BLOCK_CELLS = {"cpu": 2**15, "torch-cpu": 2**18, "cuda": 2**25}  # On a CPU, they fit the cache.
+BLOCKS_PER_TASK = 16
 FIT_BLOCK_ROWS = 1024
 
 
@@ -78,12 +79,13 @@ class HKELMClassifier(Classifier):
         outputs = np.empty((len(x), len(self.classes_)))
         step = max(BLOCK_CELLS[self.device] // len(self.centres_), 16)
 
-        def fill(start: int) -> None:
-            block = self._placed((x[start : start + step] - self.low_) / self.span_)
-            outputs[start : start + step] = to_numpy(kernel(block, centres) @ beta)
+        def fill(first: int) -> None:
+            for start in range(first, min(first + step * BLOCKS_PER_TASK, len(x)), step):
+                block = self._placed((x[start : start + step] - self.low_) / self.span_)
+                outputs[start : start + step] = to_numpy(kernel(block, centres) @ beta)
 
         with workers() as pool:
-            list(pool.map(fill, range(0, len(x), step)))
+            list(pool.map(fill, range(0, len(x), step * BLOCKS_PER_TASK)))
         return outputs
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -11,6 +11,7 @@ from expert.errors import ExpertError
 Array = Any  # A numpy array or a torch tensor.
 DEVICES = ("cpu", "cuda", "torch-cpu")
 JITTER = 1e-11
+LEAST_EXPONENT = -40.0  # Smaller values count for nothing, and underflow is slow.
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,10 @@ class Kernel:
         return self.of_geometry(*geometry(x, z))
 
     def of_geometry(self, distances: Array, products: Array) -> Array:
+        xp = array_namespace(distances)
         exponent = distances * (-1 / self.delta**2)
-        exponent[exponent < -40] = -40  # Smaller values count for nothing, and underflow is slow.
-        values = array_namespace(distances).exp(exponent)
+        least = xp.full((), LEAST_EXPONENT, dtype=exponent.dtype, device=device(exponent))
+        values = xp.exp(xp.maximum(exponent, least))
         if self.lam < 1:
             base = products + self.n
             power = base * (1 - self.lam**2)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expert.sensors.arrays import Floats, Indices
+from expert.sensors.arrays import Floats, Indices, Texts
 from expert.sensors.cores import workers
 from expert.sensors.kernel import Kernel
 from expert.sensors.landmarks import balanced_sample, choose_landmarks, two_folds
@@ -37,7 +37,7 @@ class Metric:
         return np.array(list(map(np.interp, x.T, self.knots, self.places))).T
 
 
-def learn_metric(x: Floats, y: np.ndarray, weights: Floats, seed: int = 0) -> Metric:
+def learn_metric(x: Floats, y: Texts, weights: Floats, seed: int | None) -> Metric:
     rng = np.random.default_rng(seed)
     classes = np.unique(y, return_inverse=True)[1]
     even = _equalised(x[balanced_sample(classes, np.ones(len(x)), 2 * ROWS, rng)[0]])

@@ -18,6 +18,7 @@ class Probe:
     share: float = 0.01
     low: float = -math.inf
     high: float = math.inf
+    caution: str = ""
 
 
 def load_probes(path: Path | None = None) -> dict[str, Probe]:
@@ -29,11 +30,12 @@ def load_probes(path: Path | None = None) -> dict[str, Probe]:
         top["version"].complain("Only version 1 is understood.", "Upgrade pond-expert.")
     probes = {}
     for name, entry in top["probes"].mapping().items():
-        fields = entry.fields(required=["tolerance"], optional=["share", "plausible"])
+        fields = entry.fields(required=["tolerance"], optional=["share", "plausible", "caution"])
         limits = [limit.number() for limit in fields["plausible"].items()] or [-math.inf, math.inf]
         if len(limits) != 2 or limits[0] >= limits[1]:
             fields["plausible"].complain("Expected two limits.", "Write [lowest, highest].")
         share = fields["share"].number(0, 1) if "share" in fields else 0.0
-        probes[name] = Probe(fields["tolerance"].number(1e-9, 1e9), share, limits[0], limits[-1])
+        tolerance = fields["tolerance"].number(1e-9, 1e9)
+        probes[name] = Probe(tolerance, share, limits[0], limits[-1], fields["caution"].text())
     mistakes.raise_any()
     return probes

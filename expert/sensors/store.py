@@ -33,7 +33,9 @@ def save_model(model: SensorModel, path: Path) -> None:
         "view": model.view,
         "features": _feature_names(model),
         "probes": {
-            name: {key: value for key, value in asdict(probe).items() if np.isfinite(value)}
+            name: {
+                key: value for key, value in asdict(probe).items() if value not in (-np.inf, np.inf)
+            }
             for name, probe in model.probes.items()
         },
         "classes": model.classes,
@@ -50,25 +52,24 @@ def load_model(path: str | Path | None = None) -> SensorModel:
     """The model in a file; by default, the shipped one."""
     if path is None:
         return _shipped()
+    text = read_text(Path(path), max_bytes=MAX_BYTES)
     try:
-        stored = json.loads(read_text(Path(path), max_bytes=MAX_BYTES))
+        stored = json.loads(text)
         if stored["format"] != FORMAT:
             raise ValueError
-        if stored["version"] > VERSION:
-            raise ExpertError(
-                f"The model is of version {stored['version']}; this program reads {VERSION}.",
-                mend="Upgrade pond-expert, or train the model again.",
-                file=path,
-            )
-        return _rebuilt(stored)
+        if stored["version"] <= VERSION:
+            return _rebuilt(stored)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        if isinstance(error, ExpertError) and "version" in error.problem:
-            raise
         raise ExpertError(
             "This is not a sensor model, or it is damaged.",
             mend="Make one with `expert sensor train`.",
             file=path,
         ) from error
+    raise ExpertError(
+        f"The model is of version {stored['version']}; this program reads version {VERSION}.",
+        mend="Upgrade pond-expert, or train the model again.",
+        file=path,
+    )
 
 
 @cache
@@ -80,10 +81,7 @@ def _rebuilt(stored: dict[str, Any]) -> SensorModel:
     """Raises ValueError, or another plain error, unless every part fits the rest."""
     classifier = HKELMClassifier(**{name: stored["parameters"][name] for name in PARAMETERS})
     classifier.checked_kernel()
-    probes = {
-        name: Probe(**{key: float(value) for key, value in probe.items()})
-        for name, probe in stored["probes"].items()
-    }
+    probes = {name: _probe(**probe) for name, probe in stored["probes"].items()}
     classifier.classes_ = np.array([str(name) for name in stored["classes"]])
     classifier.n_features_in_ = width = len(stored["features"])
     count = len(stored["centres"])
@@ -99,6 +97,10 @@ def _rebuilt(stored: dict[str, Any]) -> SensorModel:
     if not known or min(scales) <= 0:
         raise ValueError
     return model
+
+
+def _probe(caution: str, **numbers: float) -> Probe:
+    return Probe(caution=str(caution), **{key: float(value) for key, value in numbers.items()})
 
 
 def _array(stored: object, shape: tuple[int, ...]) -> Floats:

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from expert.errors import ExpertError
-from expert.sensors.arrays import Channels, Floats, Report, Texts, Times
+from expert.sensors.arrays import Channels, Floats, Texts, Times
 from expert.sensors.faults import NORMAL, UNKNOWN
 from expert.sensors.features import Features, describe
 from expert.sensors.hkelm import HKELMClassifier
 from expert.sensors.metric import learn_metric
 from expert.sensors.model import FEWEST_READINGS, SensorModel, View, prepared, raw_features
 from expert.sensors.probes import Probe, load_probes
-from expert.sensors.swarms import Tuner
-from expert.sensors.tuning import tune
+from expert.sensors.tuning import Search, tune
 
 LANDMARKS = 600
 MAX_CLASSES = 50
@@ -27,16 +26,6 @@ class Labelled:
     time: Times
     channels: Channels
     labels: Texts
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How a model is searched for. The default is the paper's: UPPSO, 40 by 200."""
-
-    tuner: Tuner | None = None
-    seed: int = 0
-    device: str = "cpu"
-    report: Report | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +68,9 @@ def train(
     *,
     raw: bool = False,
     probes: Mapping[str, Probe] | None = None,
-    effort: Effort | None = None,
+    search: Search | None = None,
+    seed: int = 0,
+    device: str = "cpu",
 ) -> SensorModel:
     """Tune and fit a model of whole rows, on relative features or else on `raw` values."""
     nodes = list(nodes)
@@ -90,21 +81,23 @@ def train(
     # Relative features carry over to other probes too, so the model may judge those as well.
     judged = {name: known.get(name, Probe()) for name in [*seen, *([] if raw else known)]}
     parts = [part for node in nodes if (part := row_samples(node, judged, raw)) is not None]
-    view: View = "raw" if raw else "rows"
-    return learn(Samples.joined(parts), view, judged, LANDMARKS, effort or Effort())
+    classifier = HKELMClassifier(scale=raw, landmarks=LANDMARKS, device=device, random_state=seed)
+    return learn(classifier, Samples.joined(parts), "raw" if raw else "rows", judged, search)
 
 
 def learn(
-    samples: Samples, view: View, probes: dict[str, Probe], landmarks: int, effort: Effort
+    classifier: HKELMClassifier,
+    samples: Samples,
+    view: View,
+    probes: dict[str, Probe],
+    search: Search | None,
 ) -> SensorModel:
-    """Learn the metric, search for the HKELM's parameters, and fit it."""
-    healthy, (x, y, weights) = _healthy_label(samples), vars(samples).values()
-    metric = None if view == "raw" else learn_metric(x, y, weights, effort.seed)
-    classifier = HKELMClassifier(
-        scale=not metric, landmarks=landmarks, device=effort.device, random_state=effort.seed
-    )
-    x = metric(x) if metric else x
-    tune(classifier, x, y, weights, tuner=effort.tuner, report=effort.report)
+    """Learn the metric, search for the classifier's parameters, and fit it."""
+    healthy, x, metric = _healthy_label(samples), samples.x, None
+    if view != "raw":
+        metric = learn_metric(x, samples.y, samples.weights, classifier.random_state)
+        x = metric(x)
+    tune(classifier, x, samples.y, samples.weights, search)
     return SensorModel(classifier, view, probes, healthy, metric)
 
 

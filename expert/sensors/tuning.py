@@ -1,5 +1,6 @@
 """Chooses the HKELM's five parameters with a swarm."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,20 @@ from expert.sensors.swarms import UPPSO, Optimum, Tuner
 # log10 C, log10 delta, log10 n, d, lam. C reaches past the paper's 20; the rest are its bounds.
 LOW = (0.0, -3.0, -3.0, 0.51, 0.1)
 HIGH = (4.0, 3.0, 3.0, 10.49, 1.0)
-SEARCH_ROWS = 1600
-SEARCH_LANDMARKS = 96
 MAX_STIFFNESS = 1e10  # Of C times the largest kernel value. Beyond it, rounding swallows I / C.
+
+
+@dataclass(frozen=True)
+class Search:
+    """How the parameters are searched for. The default swarm is the paper's: UPPSO, 40 by 200.
+
+    Each candidate is judged on a sample of `rows` rows, with a kernel of `landmarks` columns.
+    """
+
+    tuner: Tuner = field(default_factory=UPPSO)
+    rows: int = 1600
+    landmarks: int = 96
+    report: Report | None = None
 
 
 def parameters(position: Floats) -> dict[str, Any]:
@@ -35,22 +47,14 @@ class Fitness:
     """
 
     def __init__(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        scale: bool = True,
-        seed: int = 0,
-        device: str = "cpu",
+        self, model: HKELMClassifier, x: Floats, y: ArrayLike, weights: Floats, search: Search
     ) -> None:
-        x, rng = checked_rows(X), np.random.default_rng(seed)
-        names, classes = np.unique(checked_labels(y, len(x)), return_inverse=True)
-        low, span = scaling(x, scale)
-        weights = checked_weights(sample_weight, len(x))
-        rows, weights, self._folds = two_folds(classes, weights, SEARCH_ROWS, rng)
+        rng, device = np.random.default_rng(model.random_state), model.device
+        names, classes = np.unique(y, return_inverse=True)
+        low, span = scaling(x, model.scale)
+        rows, weights, self._folds = two_folds(classes, weights, search.rows, rng)
         x, classes, root = (x[rows] - low) / span, classes[rows], np.sqrt(weights[:, None])
-        landmarks = on_device(choose_landmarks(x, classes, SEARCH_LANDMARKS, rng), device)
+        landmarks = on_device(choose_landmarks(x, classes, search.landmarks, rng), device)
         self._shared = geometry(on_device(x, device), landmarks)
         self._own = geometry(landmarks, landmarks)
         self._root = on_device(root, device)
@@ -83,13 +87,12 @@ def tune(
     X: ArrayLike,
     y: ArrayLike,
     sample_weight: ArrayLike | None = None,
-    *,
-    tuner: Tuner | None = None,
-    report: Report | None = None,
+    search: Search | None = None,
 ) -> Optimum:
-    """Search for the parameters, with UPPSO unless told otherwise, and fit `model` with them."""
-    seed = model.random_state or 0
-    fitness = Fitness(X, y, sample_weight, scale=model.scale, seed=seed, device=model.device)
-    optimum = (tuner or UPPSO()).minimise(fitness, LOW, HIGH, seed=seed, report=report)
-    model.set_params(**parameters(optimum.position)).fit(X, y, sample_weight)
+    """Search for the parameters, and fit `model` with the best."""
+    search, x = search or Search(), checked_rows(X)
+    labels, weights = checked_labels(y, len(x)), checked_weights(sample_weight, len(x))
+    fitness, seed = Fitness(model, x, labels, weights, search), model.random_state or 0
+    optimum = search.tuner.minimise(fitness, LOW, HIGH, seed=seed, report=search.report)
+    model.set_params(**parameters(optimum.position)).fit(x, labels, weights)
     return optimum

@@ -95,7 +95,7 @@ def _features(
 ) -> Features:
     evidence = _brief(trace, spikes) | zero_runs(trace, daily.usual)
     evidence |= gains(trace, smooth, daily.usual)
-    gross = (evidence["zero_hard_edge"] > 1) | (evidence["gain"] > 1) | ~trace.plausible
+    gross = (evidence["zero_hard_edge"] > 1) | (evidence["gain"] > 0.7) | ~trace.plausible
     gross &= np.abs(trace.values - smooth) < 0.5 * np.abs(smooth) + trace.near_zero  # No spike.
     evidence |= steps.step_evidence(trace, smooth, daily, gross)
     evidence |= {

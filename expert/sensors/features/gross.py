@@ -4,11 +4,12 @@ import numpy as np
 
 from expert.sensors.arrays import Floats
 from expert.sensors.features.trace import Trace
-from expert.sensors.features.windows import beyond, runs, spans, sums_between
+from expert.sensors.features.windows import beyond, quantile, runs, spans, sums_between
 
 Evidence = dict[str, Floats]
 GAIN_HOURS = 5
 LEAST_GAIN = np.log(1.3)
+MOST_NATURAL_GAIN = np.log(2)
 LEAP = np.log(3)
 
 
@@ -45,7 +46,8 @@ def gains(trace: Trace, smooth: Floats, usual: Floats) -> Evidence:
     ends = np.minimum(index + reach + 1, bounds[piece + 1])
     seen = sums_between(sizes + floor, starts, ends)
     gain = np.log(seen / sums_between(np.abs(usual) + floor, starts, ends))
-    gain = np.clip(gain - LEAST_GAIN, 0, 2)
+    natural = np.clip(3 * quantile(np.abs(gain), 0.6), LEAST_GAIN, MOST_NATURAL_GAIN)
+    gain = np.clip(gain - natural, 0, 2)
     edges = np.clip(np.append(0, leaps[cuts]), -2.3, 2.3) - np.clip(
         np.append(leaps[cuts], 0), -2.3, 2.3
     )
