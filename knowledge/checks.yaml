@@ -46,7 +46,8 @@ kinds:
       lead_acid_12v: [9.5, 17]
       lead_acid_24v: [20, 34]
       lead_acid_6v: [5.5, 7.45]
-      li_ion_cell: [3.45, 4.6]
+      li_ion_cell: [3.7, 4.6]
+      lithium_primary: [3.45, 3.7]
       lifepo4_cell: [2.5, 3.45]
   mains:
     symptom: mains_voltage
@@ -251,7 +252,7 @@ checks:
     test: stuck
     channels:
       do: {lasts: 3h, slowest: 0.15, coarsest: 0.1, floor: 0.5}
-      temperature: {lasts: 6h, slowest: 0.1, coarsest: 0.5, floor: 0.5}
+      temperature: {lasts: 6h, slowest: 0.12, coarsest: 0.5, floor: 0.5}
       ph: {lasts: 12h, slowest: 0.015, coarsest: 0.1}
       conductivity: {lasts: 12h, slowest: 0.1%, coarsest: 2%}
       orp: {lasts: 12h, slowest: 1, coarsest: 5}
@@ -291,12 +292,12 @@ checks:
   step:
     test: biased
     label: bias
-    limits: &steps {times_usual: 8, longest: 7d}
+    limits: &steps {times_usual: 8, longest: 14d}
     channels: &step_sizes
-      do: {size: 1}
+      do: {size: 0.7}
       temperature: {size: 3}
-      ph: {size: 0.35}
-      conductivity: {size: 8%}
+      ph: {size: 0.2}
+      conductivity: {size: 15%}
     raises: {sensor_behaviour: bias}
     flag: suspect
     urgency: soon
@@ -313,7 +314,16 @@ checks:
     flag: suspect
     urgency: soon
     title: "{Channel} drifting"
-    evidence: "{Channel} crept {size} {unit} away over {duration}, then stepped back at once."
+    evidence: &crept "{Channel} crept {size} {unit} away over {duration}, then stepped back at once."
+  fouling:
+    test: fouled
+    label: drift
+    channels: {conductivity: {size: 2%, times_usual: 4, longest: 14d}}
+    raises: {sensor_behaviour: drift}
+    flag: suspect
+    urgency: soon
+    title: "{Channel} probe fouled"
+    evidence: *crept
   straight_oxygen:
     test: straight
     channels: {do: {tolerance: 0.02, share: 0.05}}
@@ -338,7 +348,8 @@ checks:
     raises: {battery_voltage: low}
     urgency: today
     title: Battery low
-    evidence: The battery fell under {limit} {unit}, to {lowest}, which is low for its kind ({kind}).
+    evidence: >-
+      The battery fell under {limit} {unit}, to {lowest}, which is low for this kind: {kind}.
   battery_high:
     test: above
     site_limit: high
@@ -346,7 +357,8 @@ checks:
     raises: {battery_voltage: high}
     urgency: soon
     title: Battery overcharged
-    evidence: The battery rose over {limit} {unit}, to {highest}, which is high for its kind ({kind}).
+    evidence: >-
+      The battery rose over {limit} {unit}, to {highest}, which is high for this kind: {kind}.
     advice: [Check that the charge controller is set for this kind of battery.]
   battery_running_down:
     test: running_down

@@ -1,5 +1,6 @@
 """Compares nodes: what befalls them all at once is the gateway, the mains or the weather."""
 
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -16,6 +17,11 @@ TOGETHER = 2 * HOUR
 UNRELATED = 7 * DAY  # Records that come no nearer than this are not of one farm at one time.
 STRAGGLERS = 0.1  # An outage may spare this share of the nodes, such as one with its own modem.
 STRAY_READINGS = 10
+_LAST_READINGS = (
+    ("battery_was_sound", "battery", "normal_low", operator.ge),
+    ("signal_was_weak", "signal", "half_low", operator.le),
+    ("signal_was_strong", "signal", "half_high", operator.ge),
+)
 
 Span = tuple[float, float]
 
@@ -66,7 +72,8 @@ def explain_silences(
     """Add each node's own silences to its review, and return the outages that nodes shared."""
     reporting = Crowd(span for n, review in reviews.items() for span in _live(review, silences[n]))
     pairs = ((node, one) for node, own in silences.items() for one in own)
-    shared, lone = [], []
+    shared: list[tuple[str, Episode]] = []
+    lone: list[tuple[str, Episode]] = []
     ordered = sorted(pairs, key=lambda pair: pair[1].start)
     starts = np.array([one.start for _, one in ordered])
     for node, one in ordered:
@@ -125,12 +132,6 @@ def _in_context(
     def sign(check: str, channel: str | None, **numbers: float) -> Episode:
         return replace(silence, check=book.checks[check], channel=channel, numbers=numbers)
 
-    def last_level(channel: str) -> float:
-        if channel not in review.scales:
-            return np.nan
-        values = review.values_between(channel, silence.start - HOUR, silence.start)
-        return quantile(values, 0.5) if len(values) else np.nan
-
     lost_power = any(
         episode.channel in book.power_channels
         and episode.check.site_limit == "low"
@@ -142,11 +143,8 @@ def _in_context(
         yield sign("others_reporting", None, count=others)
     if lost_power:
         return
-    if not np.isnan(volts := last_level("battery")):
-        if volts >= SCALE_POINTS["normal_low"](review.scales["battery"]):
-            yield sign("battery_was_sound", "battery", last=volts)
-    if not np.isnan(signal := last_level("signal")):
-        if signal <= SCALE_POINTS["half_low"](review.scales["signal"]):
-            yield sign("signal_was_weak", "signal", last=signal)
-        elif signal >= SCALE_POINTS["half_high"](review.scales["signal"]):
-            yield sign("signal_was_strong", "signal", last=signal)
+    for check, channel, point, compare in _LAST_READINGS:
+        if scale := review.scales.get(channel):
+            values = review.values_between(channel, silence.start - HOUR, silence.start)
+            if len(values) and compare(last := quantile(values, 0.5), SCALE_POINTS[point](scale)):
+                yield sign(check, channel, last=last)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from expert.diagnosis import Diagnosis, diagnose
@@ -52,7 +52,8 @@ class Explainer:
             code: self.kb.symptom(code).normal.name for code in sorted(normal - set(symptoms))
         }
         diagnosis = self._diagnose(normals | symptoms)
-        channels = tuple(dict.fromkeys(s.channel for s in signs if s.channel and s.check.urgency))
+        channels = tuple(_channels(sign for sign in signs if sign.check.urgency))
+        leading = _channels(sign for sign in signs if sign.check is lead.check)
         days_left = _days_left(going_on)
         urgency = max((e.check.urgency or Urgency.NOTE for e in going_on), default=Urgency.NOTE)
         if days_left is not None and days_left <= FEW_DAYS_LEFT:
@@ -64,7 +65,7 @@ class Explainer:
         return Incident(
             nodes=nodes,
             kind="equipment",
-            title=fill(lead.check.title, self.book, _like(lead, signs), {}, label=lead.label),
+            title=fill(lead.check.title, self.book, leading, {}, label=lead.label),
             channels=channels or self._water_channels(reviews[0]),
             start=moment(start),
             end=moment(end),
@@ -105,14 +106,25 @@ class Explainer:
         }
 
     def _evidence(self, signs: list[Episode], review: Review) -> tuple[Evidence, ...]:
-        evidence = []
-        for sign in signs:
+        """Channels of which the same can be said share a sentence."""
+
+        def sentence(sign: Episode, channels: list[str], **words: str) -> str:
             scale = review.scales.get(sign.channel or "")
-            words = {"label": sign.label.replace("_", " "), "kind": scale.label if scale else "?"}
-            channels = [sign.channel] if sign.channel else []
-            text = fill(sign.check.evidence, self.book, channels, sign.numbers, **words)
-            evidence.append(Evidence(sign.check.name, sign.channel, text, sign.numbers))
-        return tuple(evidence)
+            words |= {"label": sign.label.replace("_", " "), "kind": scale.label if scale else "?"}
+            return fill(sign.check.evidence, self.book, channels, sign.numbers, **words)
+
+        alike: dict[str, list[Episode]] = defaultdict(list)
+        for sign in signs:
+            alike[sentence(sign, _channels([sign]), channel="", Channel="")].append(sign)
+        return tuple(
+            Evidence(
+                own[0].check.name,
+                tuple(_channels(own)),
+                sentence(own[0], _channels(own)),
+                own[0].numbers,
+            )
+            for own in alike.values()
+        )
 
     def _water_channels(self, review: Review) -> tuple[str, ...]:
         return tuple(name for name in self.book.water_channels if name in review.readings.channels)
@@ -133,10 +145,11 @@ class Explainer:
     def _accepted(self, lead: Episode, end: float, diagnosis: Diagnosis, review: Review) -> str:
         """Only the leading sign counts, so that a worse one breaks through an acceptance."""
         names = {lead.check.name, *(self.kb.symptom(code).name for code in lead.check.raises)}
-        names |= {None, *(finding.name for finding in diagnosis.faults[:1])}
+        names |= {finding.name for finding in diagnosis.faults[:1]}
         for known in review.settings.accepted:
             in_time = end <= seconds_of(known.until)
-            if in_time and known.channel in (None, lead.channel) and known.problem in names:
+            is_named = known.problem is None or known.problem in names
+            if in_time and is_named and known.channel in (None, lead.channel):
                 return ": ".join(filter(None, ["accepted", known.note]))
         return ""
 
@@ -178,8 +191,8 @@ def _weight(sign: Episode) -> float:
     return sign.numbers.get("count", math.inf)
 
 
-def _like(lead: Episode, signs: list[Episode]) -> list[str]:
-    return [sign.channel for sign in signs if sign.channel and sign.check is lead.check]
+def _channels(signs: Iterable[Episode]) -> list[str]:
+    return list(dict.fromkeys(sign.channel for sign in signs if sign.channel))
 
 
 def _days_left(going_on: list[Episode]) -> float | None:

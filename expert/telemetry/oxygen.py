@@ -120,7 +120,7 @@ def water_incidents(
 
     def evidence(name: str, numbers: dict[str, float], **words: str) -> Evidence:
         text = fill(wording[name], book, [CHANNEL], numbers, **words)
-        return Evidence("low_oxygen" if name == "evidence" else name, CHANNEL, text, numbers)
+        return Evidence("low_oxygen" if name == "evidence" else name, (CHANNEL,), text, numbers)
 
     for dip in watch.dips:
         numbers = {"limit": watch.limit, "seconds": dip.seconds, "lowest": dip.lowest}

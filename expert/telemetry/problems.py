@@ -6,35 +6,48 @@ from collections.abc import Iterable
 from expert.telemetry.checkbook import Checkbook
 from expert.telemetry.checks.trace import HOUR
 from expert.telemetry.episodes import Episode
+from expert.telemetry.fleet import Crowd
 
 AT_ONCE = HOUR
-LINK_CHECKS = ("silence", "others_reporting", "battery_was_sound", "dropouts")
 
 Problem = list[Episode]
 
 
 def problems_of(episodes: Iterable[Episode], book: Checkbook) -> list[Problem]:
     """Episodes of one part that overlap are one problem, and so are probes that fail as one."""
-    episodes = list(episodes)
-    power_lost = {e.start for e in episodes if e.check is book.checks["power_lost"]}
+    episodes = sorted(episodes, key=lambda episode: episode.start)
+    power_lost = {e.start for e in episodes if e.check.name == "power_lost"}
+    unanswered = {
+        channel: Crowd(
+            (e.start, e.end)
+            for e in episodes
+            if e.channel == channel and e.check.name == "channel_silent"
+        )
+        for channel in {e.channel for e in episodes if e.check.name == "channel_silent"}
+    }
 
     def part_of(episode: Episode) -> str:
         if episode.channel in book.water_channels:
+            # A probe that stops answering has a new problem, whatever it read until then.
+            silent = unanswered.get(episode.channel)
+            is_mute = episode.check.name in ("channel_silent", "error_code")
+            if is_mute and silent and silent.during(episode.start, episode.end):
+                return f"cable of {episode.channel}"
             return episode.channel
         if episode.channel is None and episode.start in power_lost:
             return "power"
-        is_power = episode.channel in book.power_channels and episode.check.name not in LINK_CHECKS
-        return "power" if is_power else "link"
+        is_power = episode.channel in book.power_channels
+        return "power" if is_power and episode.check.name != "battery_was_sound" else "link"
 
     parts: dict[tuple[str, str], list[Episode]] = defaultdict(list)
-    for episode in sorted(episodes, key=lambda episode: episode.start):
+    for episode in episodes:
         parts[part_of(episode), episode.excuse].append(episode)
     of_probes, others = [], []
     for (part, _), own in parts.items():
-        if part in book.water_channels:
-            of_probes += _overlapping(own, AT_ONCE)
-        else:
+        if part in ("power", "link"):
             others += _overlapping(own, book.same_problem_within)
+        else:
+            of_probes += _overlapping(own, AT_ONCE)
     problems = others + _simultaneous(of_probes)
     return [problem for problem in problems if any(episode.check.urgency for episode in problem)]
 
@@ -55,7 +68,7 @@ def _overlapping(episodes: list[Episode], slack: float) -> list[Problem]:
 
 
 def _simultaneous(problems: list[Problem]) -> list[Problem]:
-    """Join the problems of probes that began together and ended together, or did one the same way."""
+    """Join the problems of probes that began together, and ended together or began alike."""
     joined: list[Problem] = []
     for problem in sorted(problems, key=span_of):
         start, end = span_of(problem)

@@ -39,7 +39,7 @@ class Evidence:
     """What one check saw: a sentence for people, and the numbers in it for programs."""
 
     check: str
-    channel: str | None
+    channels: tuple[str, ...]  # None at all where it concerns the whole node.
     text: str
     numbers: Mapping[str, float]
 

@@ -149,7 +149,7 @@ class _ChannelReview:
     def choose_scale(self) -> Scale | None:
         if not (kinds := self.book.kinds.get(self.channel)):
             return None
-        upper = quantile(self.whole.values, 0.9)
+        upper = quantile(self.whole.values, 0.99)
         unit = self.review.readings.channels[self.channel].written_unit
         # The kinds of other channels go by other names, so only a battery's can match.
         scale = kinds.scales.get(self.review.settings.battery or "") or kinds.guess(upper, unit)

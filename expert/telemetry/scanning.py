@@ -82,7 +82,7 @@ def read_site(path: str | Path, kb: KnowledgeBase | None = None) -> Site:
         Path(path),
         channels_file=kb.knowledge_file("channels.yaml"),
         batteries=battery_types(kb),
-        problems=[*checks, *(one.name for one in (*kb.symptoms, *kb.faults))],
+        problems=[*checks, *(s.name for s in kb.symptoms), *(fault.name for fault in kb.faults)],
     )
 
 

@@ -18,7 +18,7 @@ def fill(
     *first, last = [book.names.get(channel, channel) for channel in channels] or [""]
     name = f"{', '.join(first)} and {last}" if first else last
     unit = book.units.get(channels[0], "") if channels else ""
-    blanks = _Blanks({key: figure(number) for key, number in numbers.items()} | words)
+    blanks = _Blanks({key: figure(number) for key, number in numbers.items()})
     blanks["channel"] = name
     blanks["Channel"] = name if name[1:2].isupper() else name[:1].upper() + name[1:]
     blanks["unit"] = unit
@@ -28,7 +28,7 @@ def fill(
     blanks["range"] = (
         f"at {lowest} {unit}" if lowest == highest else f"from {lowest} to {highest} {unit}"
     )
-    text = " ".join(template.format_map(blanks).split())
+    text = " ".join(template.format_map(_Blanks(blanks | words)).split())
     return text.replace(" ,", ",").replace(" .", ".").replace(" ;", ";")
 
 

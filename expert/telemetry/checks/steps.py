@@ -4,6 +4,7 @@ A step away from the usual level starts a bias. A step back to it, with no step 
 it, is a cleaning or a calibration: it shows that the probe had drifted until then.
 """
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,6 @@ from expert.telemetry.checks.trace import (
     DAY,
     HOUR,
     NO_HITS,
-    Bins,
     Floats,
     Hits,
     Indices,
@@ -22,59 +22,100 @@ from expert.telemetry.checks.trace import (
 )
 from expert.telemetry.checks.values import NEIGHBOURLY
 
-GRAIN = 600.0  # Faster loggers are thinned to this, as a probe takes minutes to settle.
 SEASON = 60 * DAY  # The usual level is taken from this long on each side of a step.
+NEARBY = np.arange(-100, 100)  # The readings that show how restless the water was at a step.
 FEWEST_READINGS = 24
+SETTLING = 4  # Fewer readings than this off level are a probe being handled.
+
+
+@dataclass(frozen=True)
+class _Step:
+    """Indices into the thinned readings, and the levels on either side."""
+
+    at: int
+    size: float
+    before: float
+    after: float
+    earliest: int  # As far back as a drift may reach: the previous step, at most.
+    latest: int
+    undone_at: int | None  # Where the next step takes it back.
+    is_brief: bool  # It is undone within a day.
+    usual: float
+
+    @property
+    def away(self) -> float:
+        """0.5 if it left the usual level, and -0.5 if it came back to it."""
+        return ((self.before + self.after) / 2 - self.usual) / self.size
 
 
 @dataclass(frozen=True)
 class _Stretch:
     first: int
-    last: int
-    size: float
+    stop: int
+    offset: float
     biased: bool
+
+
+_Judge = Callable[[Floats, list[_Step]], Iterable[_Stretch]]
 
 
 def biased(trace: Trace, *, size: float, times_usual: float, longest: float) -> Hits | None:
     """The readings from a step away from the usual level until they come back."""
-    return _off_level(trace, size, times_usual, longest, biased=True)
+    return _off_level(
+        trace, size, times_usual, longest, lambda *found: (s for s in _judged(*found) if s.biased)
+    )
 
 
 def drifted(trace: Trace, *, size: float, times_usual: float, longest: float) -> Hits | None:
     """The readings that had crept away, up to the step that brought them back."""
-    return _off_level(trace, size, times_usual, longest, biased=False)
+    return _off_level(
+        trace,
+        size,
+        times_usual,
+        longest,
+        lambda *found: (s for s in _judged(*found) if not s.biased),
+    )
+
+
+def fouled(trace: Trace, *, size: float, times_usual: float, longest: float) -> Hits | None:
+    """The sag before a step up that holds, in a probe that growth can only make read low."""
+
+    def sags(level: Floats, steps: list[_Step]) -> Iterator[_Stretch]:
+        for step in steps:
+            holds = step.after - step.before > 0.6 * step.size > 0 and not step.is_brief
+            # With no sag before it, the step is salt or lime that was added to the pond.
+            if holds and level[step.earliest : step.at].max() > step.before + 0.3 * step.size:
+                yield _drift_before(step, level)
+
+    return _off_level(trace, size, times_usual, longest, sags)
 
 
 def _off_level(
-    trace: Trace, size: float, times_usual: float, longest: float, *, biased: bool
+    trace: Trace, size: float, times_usual: float, longest: float, judge: _Judge
 ) -> Hits | None:
-    if len(trace) < FEWEST_READINGS or trace.interval > NEIGHBOURLY:
+    if trace.interval > NEIGHBOURLY or len((grains := trace.grains).firsts) < FEWEST_READINGS:
         return None
-    grains = Bins.of(trace, GRAIN)
-    thinned = trace.take(grains.firsts)
-    if len(thinned) < FEWEST_READINGS:
-        return None
-    at, sizes = _steps(thinned, size, times_usual)
+    thinned = grains.leaders
+    at, sizes = _find_steps(thinned, size, times_usual)
     if not len(at):
         return NO_HITS
+    level = _without_daily_cycle(thinned)
     offsets = np.zeros(len(thinned))
-    for stretch in _stretches(thinned, at, sizes, longest):
-        if stretch.biased == biased:
-            offsets[stretch.first : stretch.last + 1] = stretch.size
+    for stretch in judge(level, _described(thinned.time, level, at, sizes, longest)):
+        if stretch.stop - stretch.first > (SETTLING if stretch.biased else FEWEST_READINGS):
+            offsets[stretch.first : stretch.stop] = stretch.offset
     hit = grains.spread(offsets != 0)
     return Hits(hit, offsets[grains.holding(hit)])
 
 
-def _steps(trace: Trace, size: float, times_usual: float) -> tuple[Indices, Floats]:
+def _find_steps(trace: Trace, size: float, times_usual: float) -> tuple[Indices, Floats]:
     """The first reading at each new level, and the change. A step may take two readings."""
-    smooth = _median_of_five(trace.values)
-    moves = smooth[2:] - smooth[:-2]
-    least = max(size, times_usual * quantile(np.abs(trace.changes), 0.95))
-    first, last = runs(np.abs(moves) >= least)
+    smooth, jumps = trace.smooth, np.abs(trace.changes)
+    least = max(size, 0.4 * times_usual * trace.usual_change)
+    first, last = runs(np.abs(smooth[2:] - smooth[:-2]) >= least)
     if not len(first):
         return first, np.empty(0)
     sizes = smooth[last + 2] - smooth[first]
-    jumps = np.abs(trace.changes)
     options = np.minimum(first[:, None] + np.arange(3), last[:, None] + 1)
     at = options[np.arange(len(first)), jumps[options].argmax(axis=1)] + 1
     # A front or a storm moves the water as far, but goes on moving it before or after.
@@ -82,58 +123,77 @@ def _steps(trace: Trace, size: float, times_usual: float) -> tuple[Indices, Floa
     unrest = np.abs(smooth[around[1::2]] - smooth[around[::2]]).max(axis=0)
     sharp = (jumps[at - 1] >= 0.6 * np.abs(sizes)) & (unrest < 0.5 * np.abs(sizes))
     sharp &= (np.abs(sizes) >= least) & (trace.waits[at - 1] <= NEIGHBOURLY)
-    return at[sharp], sizes[sharp]
+    at, sizes = at[sharp], sizes[sharp]
+    nearby = np.sort(jumps[np.abs(at[:, None] + NEARBY) % len(jumps)])
+    rare = np.abs(sizes) >= times_usual * nearby[:, int(0.95 * len(NEARBY))]
+    return at[rare], sizes[rare]
 
 
-def _median_of_five(values: Floats) -> Floats:
-    """A running median, which drops blips and keeps edges, as a network of comparisons."""
-    padded = np.concatenate((values[2:0:-1], values, values[-2:-4:-1]))
-    lesser, greater = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
-    one, two = np.maximum(lesser[:-3], lesser[3:]), np.minimum(greater[:-3], greater[3:])
-    return np.clip(values, np.minimum(one, two), np.maximum(one, two))
-
-
-def _stretches(trace: Trace, at: Indices, sizes: Floats, longest: float) -> list[_Stretch]:
-    time, level = trace.time, _without_daily_cycle(trace)
-    edges = [0, *at.tolist(), len(trace)]
+def _described(
+    time: Floats, level: Floats, at: Indices, sizes: Floats, longest: float
+) -> list[_Step]:
+    edges = [0, *at.tolist(), len(time)]
     reaches = np.array([-SEASON, -longest, -DAY, DAY, longest, SEASON])
     marks = np.searchsorted(time, time[at, None] + reaches).tolist()
-    stretches, closes_bias = [], False
-    for k, size in enumerate(sizes.tolist()):
-        if closes_bias:
-            closes_bias = False
+    undone = np.append(np.abs(sizes[1:] + sizes[:-1]) < 0.5 * np.abs(sizes[:-1]), False)
+    steps = []
+    for k, (season_start, earliest, day_before, day_after, latest, season_end) in enumerate(marks):
+        previous, here, following = edges[k : k + 3]
+        step = _Step(
+            at=here,
+            size=float(sizes[k]),
+            before=quantile(level[max(previous, day_before) : here], 0.5),
+            after=quantile(level[here : min(following, day_after)], 0.5),
+            earliest=max(previous, earliest),
+            latest=min(following, latest),
+            undone_at=following if undone[k] and following < season_end else None,
+            is_brief=bool(undone[k]) and following < day_after,
+            usual=quantile(level[season_start:season_end], 0.5),
+        )
+        steps.append(step)
+    return steps
+
+
+def _judged(level: Floats, steps: list[_Step]) -> Iterator[_Stretch]:
+    # How well each step and the next read as leaving the usual level and coming back to it.
+    pairing = [
+        step.away - following.away if step.undone_at else -np.inf
+        for step, following in zip(steps, [*steps[1:], steps[-1]], strict=True)
+    ]
+    explained = None
+    for step, own, next_ones in zip(steps, pairing, [*pairing[1:], -np.inf], strict=True):
+        if step.at == explained:
             continue
-        previous, step, following = edges[k : k + 3]
-        season_start, earliest, day_before, day_after, latest, season_end = marks[k]
-        usual = quantile(level[season_start:season_end], 0.5)
-        before = quantile(level[max(previous, day_before) : step], 0.5)
-        after = quantile(level[step : min(following, day_after)], 0.5)
-        undone = k + 1 < len(sizes) and abs(size + sizes[k + 1]) < 0.5 * abs(size)
-        if (before + after) / 2 * size >= usual * size or (undone and following < day_after):
-            closes_bias = undone and following < season_end
-            end = following if closes_bias else min(following, latest)
-            if not closes_bias:
-                end = step + _until_back((level[step:end] - before) / size)
-            stretches.append(_Stretch(step, end - 1, size, biased=True))
+        if step.undone_at and (step.is_brief or own > max(0, next_ones)):
+            explained = step.undone_at
+            yield _Stretch(step.at, step.undone_at, step.size, biased=True)
+        elif step.away > 0:
+            count = _until_back((level[step.at : step.latest] - step.before) / step.size)
+            yield _Stretch(step.at, step.at + count, step.size, biased=True)
         else:
-            backwards = level[max(previous, earliest) : step][::-1]
-            start = step - _until_back((after - backwards) / size)
-            stretches.append(_Stretch(start, step - 1, -size, biased=False))
-    return stretches
+            yield _drift_before(step, level)
+
+
+def _drift_before(step: _Step, level: Floats) -> _Stretch:
+    offsets = (step.after - level[step.earliest : step.at][::-1]) / step.size
+    count = _until_back(offsets)
+    if count == len(offsets):  # Its start does not show; a steady drift is slight at first.
+        count //= 2
+    return _Stretch(step.at - count, step.at, -step.size, biased=False)
 
 
 def _until_back(offsets: Floats) -> int:
     """How many readings pass before the offset, as a share of the step, has all but gone."""
     back = np.flatnonzero(offsets < 0.15)
-    return max(int(back[0]), 1) if len(back) else len(offsets)
+    return int(back[0]) if len(back) else len(offsets)
 
 
 def _without_daily_cycle(trace: Trace) -> Floats:
     """The readings less their mean course over a day, which is learnt from the usual changes."""
-    hour = (trace.time[1:] // HOUR % 24).astype(np.intp)
-    usual = quantile(np.abs(trace.changes), 0.95)
-    changes = np.clip(trace.changes, -usual, usual) * (trace.waits <= NEIGHBOURLY)
-    spent = np.bincount(hour, np.minimum(trace.waits, NEIGHBOURLY), minlength=24)
-    pace = np.bincount(hour, changes, minlength=24) / np.maximum(spent, 1)
+    hour = (trace.time[1:] / HOUR).astype(np.intp) % 24
+    changes = np.clip(trace.changes, -trace.usual_change, trace.usual_change)
+    close = trace.waits <= NEIGHBOURLY
+    spent = np.bincount(hour, trace.waits * close, minlength=24)
+    pace = np.bincount(hour, changes * close, minlength=24) / np.maximum(spent, 1)
     course = np.concatenate(([0], np.cumsum(pace - pace.mean()) * HOUR))
-    return _median_of_five(trace.values - np.interp(trace.time % DAY / HOUR, range(25), course))
+    return np.asarray(trace.smooth - np.interp(trace.time % DAY / HOUR, range(25), course))

@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+GRAIN = 600.0  # A probe takes minutes to settle, so steps are sought no finer than this.
 SAMPLE = 5000  # Enough values to estimate a quantile, however long the series.
 
 
@@ -66,6 +67,23 @@ class Trace:
         return sizes
 
     @cached_property
+    def usual_change(self) -> float:
+        """Nineteen changes in twenty are no larger."""
+        return quantile(np.abs(self.changes), 0.95)
+
+    @cached_property
+    def smooth(self) -> Floats:
+        """A running median of five, which drops blips and keeps edges, by comparisons alone."""
+        padded = np.concatenate((self.values[2:0:-1], self.values, self.values[-2:-4:-1]))
+        lesser, greater = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
+        one, two = np.maximum(lesser[:-3], lesser[3:]), np.minimum(greater[:-3], greater[3:])
+        return np.clip(self.values, np.minimum(one, two), np.maximum(one, two))
+
+    @cached_property
+    def grains(self) -> "Bins":
+        return Bins.of(self, GRAIN)
+
+    @cached_property
     def hours(self) -> "Bins":
         return Bins.of(self, HOUR)
 
@@ -94,6 +112,11 @@ class Bins:
     def means(self) -> Trace:
         time, values = self.trace.time, self.trace.values
         return Trace(*(np.add.reduceat(x, self.firsts) / self.counts for x in (time, values)))
+
+    @cached_property
+    def leaders(self) -> Trace:
+        """The first reading of each bin."""
+        return self.trace if len(self.firsts) == len(self.trace) else self.trace.take(self.firsts)
 
     @property
     def lows(self) -> Floats:
@@ -145,7 +168,8 @@ def clusters(time: Floats, apart: float) -> tuple[Indices, Indices]:
 def within(firsts: Indices, lasts: Indices) -> Indices:
     """Every index from each first to its last; the spans must be in order and apart."""
     lengths = lasts - firsts + 1
-    return np.arange(lengths.sum()) + np.repeat(lasts + 1 - np.cumsum(lengths), lengths)
+    shifts = np.repeat(lasts + 1 - np.cumsum(lengths), lengths)
+    return np.arange(len(shifts)) + shifts
 
 
 def covered(firsts: Indices, lasts: Indices, length: int) -> Mask:

@@ -21,6 +21,7 @@ from expert.telemetry.checks.trace import (
 NEIGHBOURLY = 2.1 * HOUR
 FEWEST_REPEATS = 6
 FEWEST_ZIGZAGS = 6
+LINGERING = 6  # Real water rests up to about four times as long as a sine wave does.
 
 
 def below(trace: Trace, *, limit: float, lasts: float = 0) -> Hits:
@@ -61,7 +62,9 @@ def zero(trace: Trace, *, jump: float, lasts: float) -> Hits:
         return NO_HITS
     first, last = runs(zeros)
     beside = np.abs(np.concatenate(([0], trace.values, [0])))
-    abrupt = np.maximum(beside[first], beside[last + 2]) >= jump
+    # Lively water, or a slow logger, takes larger strides.
+    stride = np.clip(trace.usual_change, jump, 4 * jump)
+    abrupt = np.maximum(beside[first], beside[last + 2]) >= stride
     false = abrupt | (watched(trace, first, last) >= lasts) | zeros.all()
     return Hits(within(first[false], last[false]))
 
@@ -71,8 +74,9 @@ def stuck(
 ) -> Hits | None:
     """One value for longer than this water needs to move by one step of the probe's display.
 
-    The calmest water still moves by a tenth of its usual daily swing in a day, and by
-    `slowest` at least. At or under `floor` it may truly rest, as oxygen does near zero.
+    A daily cycle lingers at its turning points, the longer the coarser the probe is against
+    the swing. Water with no visible cycle still moves by `slowest` a day. At or under `floor`
+    it may truly rest, as oxygen does near zero.
     """
     if len(trace) < FEWEST_REPEATS or trace.time[-1] - trace.time[0] < lasts:
         return None
@@ -84,10 +88,12 @@ def stuck(
         return NO_HITS
     first, last = first[likely], last[likely]
     moves = np.abs(trace.changes)
-    resolution = min(quantile(moves[moves > 0], 0.1) or coarsest, coarsest)
+    resolution = min(quantile(moves[moves > 0], 0.02) or coarsest, coarsest)
     swings = trace.days.highs - trace.days.lows
-    pace = max(quantile(swings[swings > 0], 0.5) / 10, slowest) / DAY
-    long = watched(trace, first, last) >= max(lasts, 1.5 * resolution / pace)
+    swing = quantile(swings[swings > 0], 0.5) or np.inf
+    turning = 2 * DAY / np.pi * np.sqrt(resolution / swing)
+    healthy = max(lasts, LINGERING * turning, DAY * resolution / max(slowest, 1e-12))
+    long = watched(trace, first, last) >= healthy
     return Hits(within(first[long], last[long]))
 
 
@@ -123,12 +129,13 @@ def noise(
 
 
 def _zigzags(trace: Trace, size: float) -> Indices:
-    at = np.flatnonzero(trace.zigzags > size)
+    # Patchy water wanders farther between readings that lie farther apart.
+    at = np.flatnonzero(trace.zigzags > size * max(1, np.sqrt(2 * trace.interval / HOUR)))
     return at[np.maximum(trace.waits[at - 1], trace.waits[at]) <= NEIGHBOURLY]
 
 
 def straight(trace: Trace, *, tolerance: float, share: float) -> Hits | None:
-    """A whole day that follows a straight line, to `tolerance` or to `share` of the usual bend."""
+    """A day within `tolerance` of a straight line, or two within `share` of the usual bend."""
     hourly = trace.hours.means
     width = round(DAY / max(hourly.interval, HOUR)) + 1
     if width < FEWEST_REPEATS or len(hourly) < width:
@@ -138,7 +145,13 @@ def straight(trace: Trace, *, tolerance: float, share: float) -> Hits | None:
     explained = (sty - st * sy / width) ** 2 / (stt - st * st / width)
     bend = np.sqrt(np.maximum(syy - sy * sy / width - explained, 0) / width)
     whole = t[width - 1 :] - t[: len(bend)] <= 30
-    first = np.flatnonzero(whole & (bend < max(tolerance, share * quantile(bend[whole], 0.75))))
+    if not whole.any():
+        return None
+    first = np.flatnonzero(whole & (bend < tolerance))
+    # One dull day flattens a healthy pond nearly as much, but two in a row do not.
+    begins, ends = runs(whole & (bend < share * quantile(bend[whole], 0.75)))
+    long = ends - begins >= width - 1
+    first = np.concatenate((first, within(begins[long], ends[long])))
     if not len(first):
-        return NO_HITS if whole.any() else None
+        return NO_HITS
     return Hits(trace.hours.spread(covered(first, first + width - 1, len(hourly))))

@@ -1,0 +1,115 @@
+"""False alarms on sound records, and how many injected faults the scan finds and names.
+
+    python -m benchmarks.scan_accuracy
+
+The ponds were recorded by the Fish Welfare Initiative.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from expert.sensors.faults import PAPER_FAULTS, apply_fault
+from expert.telemetry.loggers import read_loggers
+from expert.telemetry.readings import Cell
+from expert.telemetry.results import Flag
+from expert.telemetry.scanning import scan
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+PONDS = {
+    "development": ["35f0d376", "44865e41", "46bbdb3a", "522cd38a"],
+    "held out": ["56e8a695", "fc8ef4d2"],
+}
+CLEAN = ["buoy-15min", "estuary-15min", "lake-1min"]
+GAPS = {"silence", "outage", "dropouts"}
+RUN = 125
+
+
+def read(name):
+    [node] = read_loggers([DATA / f"{name}.csv"]).nodes
+    return node
+
+
+def part(node, rows):
+    channels = {
+        name: replace(channel, values=channel.values[rows], cells=channel.cells[rows])
+        for name, channel in node.channels.items()
+    }
+    return replace(node, time=node.time[rows], channels=channels)
+
+
+def false_alarms(title, node):
+    result = scan([node])
+    flags = np.concatenate(list(result.nodes[node.node].flags.values()))
+    equipment = [incident for incident in result.incidents if incident.kind == "equipment"]
+    count = sum(incident.evidence[0].check not in GAPS for incident in equipment)
+    days = (node.time[-1] - node.time[0]) / np.timedelta64(1, "D")
+    flagged = np.isin(flags, [Flag.SUSPECT, Flag.FAIL]).mean()
+    print(
+        f"  {title:16}{flagged:7.2%} flagged{count:3} incidents in {days:3.0f} days:"
+        f"{7 * count / days:5.2f} a week,{30 * count / days:5.2f} a month"
+    )
+
+
+def trial(node, channel, fault, length, rng):
+    """Spoil one run of readings; whether an incident covers it, and whether it names the fault."""
+    values = node.channels[channel].values.copy()
+    usable = np.flatnonzero(node.channels[channel].cells == Cell.VALUE)
+    rows = usable[rng.integers(len(usable) - length) :][:length]
+    values[rows] = apply_fault(fault, values[rows], rng)
+    channels = node.channels | {channel: replace(node.channels[channel], values=values)}
+    start, end = node.time[rows[[0, -1]]].tolist()
+    found = [
+        incident
+        for incident in scan([replace(node, channels=channels)]).incidents
+        if incident.kind == "equipment" and incident.start <= end and incident.end >= start
+        if incident.evidence[0].check not in GAPS and channel in incident.channels
+    ]
+    return bool(found), any(incident.sensor_label == fault for incident in found)
+
+
+def injected_faults(nodes, trials):
+    rng = np.random.default_rng(0)
+    channels = ["do", "ph", "temperature"]
+    print(f"  {'found / named':24}" + "".join(f"{channel:>16}" for channel in channels))
+    for fault, length in [*((f, RUN) for f in PAPER_FAULTS), ("short_circuit", 1), ("shock", 1)]:
+        print(f"  {f'{fault}, run of {length}':24}", end="")
+        for channel in channels:
+            outcomes = [
+                trial(nodes[k % len(nodes)], channel, fault, length, rng) for k in range(trials)
+            ]
+            print("{:9.0%} /{:5.0%}".format(*np.mean(outcomes, axis=0)), end="", flush=True)
+        print()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=100, help="for each fault and channel")
+    parser.add_argument("--group", choices=PONDS, help="only this group of files")
+    options = parser.parse_args()
+    for group in [options.group] if options.group else PONDS:
+        print(f"{group}: ponds (targets: 2% flagged, 1 incident a week)")
+        nodes = [read(f"ponds/{name}") for name in PONDS[group]]
+        for node in nodes:
+            false_alarms(node.node, node)
+        print(f"{group}: halves of the clean series (target: 1 incident a month)")
+        for name in CLEAN:
+            node = read(f"clean/{name}")
+            half = len(node.time) // 2
+            false_alarms(
+                name, part(node, slice(half, None) if group == "held out" else slice(half))
+            )
+        print(
+            f"{group}: injected faults (targets: 95% of shocks and shorts, 80% of pH bias, drift)"
+        )
+        injected_faults(nodes, options.trials)
+    if not options.group:
+        print("the whole clean series")
+        for name in CLEAN:
+            false_alarms(name, read(f"clean/{name}"))
+
+
+if __name__ == "__main__":
+    main()
