@@ -95,7 +95,7 @@ def incident_record(incident: "Incident", ids: IncidentIds) -> dict[str, object]
         "evidence": [
             {
                 "check": evidence.check,
-                "channel": evidence.channel,
+                "channels": evidence.channels,
                 "text": evidence.text,
                 "numbers": {k: round(n, 6) for k, n in evidence.numbers.items() if isfinite(n)},
             }
@@ -151,7 +151,7 @@ def read_incident(path: str | Path, incident_id: str | None = None) -> SavedInci
         records = _records(path)
         record = records[_chosen(records, incident_id, path)]
         return SavedIncident(
-            *(str(record[key]) for key in ("id", "node", "kind", "title")),
+            **{key: str(record[key]) for key in ("id", "node", "kind", "title")},
             start=datetime.fromisoformat(record["start"]),
             end=datetime.fromisoformat(record["end"]),
             symptoms={**record["normal"], **record["symptoms"]},

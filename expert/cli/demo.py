@@ -1,0 +1,74 @@
+"""`expert demo`: the whole product on a simulated farm."""
+
+import shlex
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+import click
+
+from expert.cli.options import kb_option, open_kb
+from expert.cli.scan import examine, read, write_report, write_scan
+from expert.errors import ExpertError
+
+_FOLDER = "pond-demo"
+_LOGS, _REPORT, _SCAN = "logs", "report.html", "scan.json"
+
+
+@click.command("demo")
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help=f"Write here, not in a new folder {_FOLDER}.",
+)
+@kb_option
+def command(folder: Path | None, kb_folder: Path | None) -> None:
+    """See it work on a simulated farm.
+
+    Writes two weeks of logger files for a few ponds, scans them as it would yours, and writes
+    the report. No file of yours is replaced.
+    """
+    from expert.tables import write_table
+    from expert.telemetry.demo_farm import DAYS, demo_farm
+    from expert.telemetry.site import Site
+    from expert.views.console import note, show
+    from expert.views.scan import summary_view
+
+    kb, folder = open_kb(kb_folder), _checked(folder) if folder else _new_folder()
+    farm = demo_farm(date.today())
+    for node, table in farm.items():
+        write_table(table, folder / _LOGS / f"{node}.csv")
+    note(f"Simulated {DAYS} days at {len(farm)} ponds. Scanning {folder / _LOGS}...\n")
+
+    loggers = read([folder / _LOGS], Site(), kb)
+    digest = examine(loggers, Site(), kb)
+    write_report(digest, loggers, folder / _REPORT)
+    write_scan(digest, folder / _SCAN)
+    show(summary_view(digest))
+
+    logs, saved = (shlex.quote((folder / name).as_posix()) for name in (_LOGS, _SCAN))
+    ideas = {
+        "Open the report, with its plots and fault trees": (folder / _REPORT).resolve().as_uri(),
+        **{
+            "Narrow down a cause": f"expert ask --incident {saved} --id {digest.ids[incident]}"
+            for incident in digest.going_on[:1]
+        },
+        "See the morning check": f"expert scan {logs} --since 24h",
+        "Scan your own logger files": "expert scan FOLDER --report report.html",
+    }
+    note("\n" + "\n".join(f"{idea}:\n  {how}" for idea, how in ideas.items()))
+
+
+def _new_folder() -> Path:
+    names = (Path(_FOLDER if number == 1 else f"{_FOLDER}-{number}") for number in count(1))
+    return next(path for path in names if not path.exists())
+
+
+def _checked(folder: Path) -> Path:
+    for path in (folder / name for name in (_LOGS, _REPORT, _SCAN)):
+        if path.exists():
+            raise ExpertError("This exists already.", mend="Choose another folder.", file=path)
+    return folder

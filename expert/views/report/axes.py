@@ -1,0 +1,107 @@
+"""Where times and values fall in a plot, and their ticks.
+
+A plot is a WIDTH by HEIGHT drawing that the browser stretches to fit. Its labels are placed over
+it by percentages, so they keep their size on a phone and on paper.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from expert.telemetry.episodes import moment, seconds_of
+from expert.telemetry.fleet import merged
+from expert.telemetry.results import Incident
+
+WIDTH, HEIGHT = 1000, 200
+
+Floats = NDArray[np.float64]
+Tick = tuple[float, str]  # Percent from the left or the top, and its label.
+
+_MOST_TIME_TICKS = 6
+_NARROWEST_SHADE = 4
+# numpy's unit of time, how many of them lie between ticks, and how a tick is written.
+_TIME_STEPS = [
+    *(("m", count, "{0:%H:%M}") for count in (1, 5, 15, 30, 60, 120, 180, 360, 720)),
+    *(("D", count, "{0.day} {0:%b}") for count in (1, 2, 3, 5, 7, 14, 21)),
+    *(("M", count, "{0:%b} \N{RIGHT SINGLE QUOTATION MARK}{0:%y}") for count in (1, 2, 3, 6)),
+    *(("Y", count, "{0.year}") for count in (1, 2, 5, 10, 20, 50, 200, 2000)),
+]
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """In the seconds of `expert.telemetry.episodes`."""
+
+    start: float
+    end: float
+
+    @classmethod
+    def between(cls, start: datetime, end: datetime) -> "TimeAxis":
+        return cls(min(seconds_of(start), seconds_of(end) - 600), seconds_of(end))
+
+    def place(self, time: Floats) -> Floats:
+        return (time - self.start) * (WIDTH / (self.end - self.start))
+
+    @property
+    def ticks(self) -> list[Tick]:
+        for unit, count, pattern in _TIME_STEPS:
+            ends = np.array([moment(self.start), moment(self.end)], f"M8[{unit}]")
+            first, last = ends.astype(np.int64) // count
+            if last - first <= _MOST_TIME_TICKS:
+                steps = np.arange(first + 1, last + 1) * count
+                times = steps.astype(ends.dtype).astype("M8[s]").tolist()
+                places = self.place(np.array([seconds_of(time) for time in times])) * 100 / WIDTH
+                labels = [_time_label(time, pattern) for time in times]
+                return list(zip(places.round(2).tolist(), labels, strict=True))
+        return []
+
+    def shade(self, spans: Iterable[tuple[float, float]]) -> str:
+        """A path that covers these stretches of time, however brief or many they are."""
+        inside = [(start, end) for start, end in spans if end >= self.start and start <= self.end]
+        places = self.place(np.array(inside).reshape(-1, 2)).clip(0, WIDTH).round()
+        lefts = np.minimum(places[:, 0], WIDTH - _NARROWEST_SHADE)
+        rights = np.maximum(places[:, 1], lefts + _NARROWEST_SHADE)
+        bands = merged(zip(lefts.tolist(), rights.tolist(), strict=True))
+        return "".join(f"M{left:g} 0H{right:g}V{HEIGHT}H{left:g}z" for left, right in bands)
+
+    def shades(self, incidents: Sequence[Incident]) -> dict[str, str]:
+        """By kind. Water comes last, so that it is drawn on top."""
+        return {
+            kind: self.shade(
+                (seconds_of(i.start), seconds_of(i.end)) for i in incidents if i.kind == kind
+            )
+            for kind in ("equipment", "water")
+        }
+
+
+def _time_label(time: datetime, pattern: str) -> str:
+    label = pattern.format(time)
+    return f"{time.day} {time:%b}" if label == "00:00" else label
+
+
+@dataclass(frozen=True)
+class ValueAxis:
+    low: float
+    high: float
+
+    @classmethod
+    def holding(cls, low: float, high: float) -> "ValueAxis":
+        margin = max(0.08 * (high - low), 0.002 * abs(high), 0.01)
+        return cls(low - margin, high + margin)
+
+    def place(self, values: Floats) -> Floats:
+        """What is off the scale lies on its edge."""
+        return (self.high - values.clip(self.low, self.high)) * (HEIGHT / (self.high - self.low))
+
+    @property
+    def ticks(self) -> list[Tick]:
+        least = (self.high - self.low) / 4.5
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(size * power for size in (1, 2, 5, 10) if size * power >= least)
+        values = np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step
+        places = (self.place(values) * 100 / HEIGHT).round(2).tolist()
+        return [(place, f"{value:g}") for place, value in zip(places, values, strict=True)]

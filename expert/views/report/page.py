@@ -1,0 +1,161 @@
+"""Chooses what the report shows, so that its size has a bound, and fills in its template."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from itertools import zip_longest
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from expert.telemetry.checkbook import load_checkbook
+from expert.telemetry.oxygen import CHANNEL as OXYGEN
+from expert.telemetry.results import Incident, Urgency
+from expert.telemetry.wording import figure
+from expert.views import scan_digest
+from expert.views.console import printable
+from expert.views.diagram import inline_svg, tree_outline
+from expert.views.report.axes import HEIGHT, WIDTH, Tick, TimeAxis
+from expert.views.report.plots import Plot, heard, plot
+from expert.views.scan_digest import WHEN_TO_ACT, Digest, grouped
+
+# The most that is shown of each.
+CARDS = 12
+ENDED_CARDS = 6
+PLOTS_IN_A_CARD = 2
+PLOTTED_NODES = 16
+TABLE_ROWS = 100
+
+_LEAST_CONTEXT = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Plots that share their times."""
+
+    plots: Sequence[Plot]
+    ticks: Sequence[Tick]
+
+
+@dataclass(frozen=True)
+class FleetRow:
+    node: str
+    state: str
+    tone: str  # A class of the style sheet.
+    incident: Incident | None  # The most urgent that is going on.
+    shades: dict[str, str]
+
+
+def report_page(digest: Digest, account: Sequence[str]) -> str:
+    """`account` has the lines that say what was read, ignored and repaired."""
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    templates.globals.update(
+        digest=digest, page=_Page(digest), words=scan_digest, figure=figure, zip=zip
+    )
+    return templates.get_template("report.html").render(
+        account=account, TABLE_ROWS=TABLE_ROWS, ENDED_CARDS=ENDED_CARDS
+    )
+
+
+class _Page:
+    """What the template asks for."""
+
+    view_box = f"0 0 {WIDTH} {HEIGHT}"
+
+    def __init__(self, digest: Digest) -> None:
+        self.digest, self.scan = digest, digest.scan
+        self.book = load_checkbook(digest.kb)
+        self.axis = TimeAxis.between(digest.start, self.scan.end)
+        self.incidents: dict[str, list[Incident]] = defaultdict(list)
+        for incident in self.scan.incidents:
+            for node in incident.nodes:
+                self.incidents[node].append(incident)
+        self._trees: dict[object, Markup] = {}
+
+    def cards_and_rest(self, incidents: Sequence[Incident]) -> tuple[list[Incident], ...]:
+        """Each kind of problem gets a card before any gets a second."""
+        alike = grouped(incidents, lambda incident: incident.title)
+        in_turn = [incident for turn in zip_longest(*alike) for incident in turn if incident]
+        chosen = set(map(id, in_turn[:CARDS]))
+        return tuple([i for i in incidents if (id(i) in chosen) == wanted] for wanted in (1, 0))
+
+    @cached_property
+    def nodes(self) -> list[str]:
+        """Worst first."""
+
+        def gravity(node: str) -> tuple[int, bool]:
+            own = self.incidents[node]
+            return max((incident.urgency for incident in own), default=0), bool(own)
+
+        return sorted(self.scan.nodes, key=gravity, reverse=True)
+
+    @cached_property
+    def plotted_nodes(self) -> list[str]:
+        return self.nodes[:PLOTTED_NODES]
+
+    def fleet_row(self, node: str) -> FleetRow:
+        own = self.incidents[node]
+        worst = max(own, key=lambda incident: (incident.urgency, incident.ongoing), default=None)
+        shades = {"heard": heard(self.scan.nodes[node], self.axis)} | self.axis.shades(own)
+        if worst and worst.urgency:
+            return FleetRow(node, WHEN_TO_ACT[worst.urgency], self.tone(worst), worst, shades)
+        if not self.digest.judged[node]:
+            return FleetRow(node, "Not judged", "note", None, shades)
+        if own:
+            return FleetRow(node, WHEN_TO_ACT[Urgency.NOTE], "note", None, shades)
+        if any(node in incident.nodes for incident in self.scan.silenced):
+            return FleetRow(node, "Silenced", "note", None, shades)
+        return FleetRow(node, "Nothing found", "quiet", None, shades)
+
+    def tone(self, incident: Incident) -> str:
+        return incident.urgency.name.lower()
+
+    def node_chart(self, node: str) -> Chart:
+        """With a few days before a short report, to show what is usual."""
+        time = self.scan.nodes[node].readings.time
+        start = max(min(self.digest.start, self.scan.end - 3 * _LEAST_CONTEXT), time[0].item())
+        ends = (i.end for i in self.incidents[node])
+        axis = TimeAxis.between(start, max([time[-1].item(), *ends]))
+        return self._chart(node, self.scan.nodes[node].flags, axis, self.incidents[node])
+
+    def incident_chart(self, incident: Incident) -> Chart:
+        readings = self.scan.nodes[incident.node].readings
+        context = max(incident.duration / 2, _LEAST_CONTEXT)
+        first, last = readings.time[0].item(), max(readings.time[-1].item(), incident.end)
+        start = incident.start - min(2 * context, incident.start - first)
+        axis = TimeAxis.between(start, incident.end + min(context, last - incident.end))
+        channels = [name for name in incident.channels if name in readings.channels]
+        return self._chart(incident.node, channels[:PLOTS_IN_A_CARD], axis, [incident])
+
+    def tree(self, incident: Incident) -> Markup | None:
+        """The tree of the likeliest cause, lit by this incident's symptoms."""
+        if not incident.diagnosis or not incident.faults:
+            return None
+        kb, fault = self.digest.kb, incident.faults[0].name
+        key = (fault, *incident.diagnosis.observed.items())
+        if key not in self._trees:
+            stem = next(stem for stem, tree in kb.trees.items() if fault in tree.graph)
+            self._trees[key] = Markup(inline_svg(tree_outline(kb, stem, incident.diagnosis.truth)))
+        return self._trees[key]
+
+    def label(self, channel: str) -> str:
+        name = self.digest.channel_name(channel)
+        name = name if name[1:2].isupper() else name[:1].upper() + name[1:]
+        return ", ".join(filter(None, [name, self.book.units.get(channel)]))
+
+    def _chart(
+        self, node: str, channels: Iterable[str], axis: TimeAxis, incidents: Sequence[Incident]
+    ) -> Chart:
+        water = (i.evidence[0].numbers["limit"] for i in self.incidents[node] if i.kind == "water")
+        limits = {OXYGEN: next(water, self.book.oxygen.limit)}
+        plots = (plot(self.scan.nodes[node], c, axis, incidents, limits.get(c)) for c in channels)
+        return Chart([one for one in plots if one], axis.ticks)

@@ -1,0 +1,266 @@
+"""A scan boiled down for people. The terminal and the report both tell it from here."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from expert.errors import ExpertError
+from expert.kb import KnowledgeBase
+from expert.telemetry.checkbook import load_checkbook
+from expert.telemetry.durations import in_words
+from expert.telemetry.oxygen import CHANNEL as OXYGEN
+from expert.telemetry.results import Flag, Incident, NodeScan, Scan, Urgency
+from expert.telemetry.saved import IncidentIds
+
+STALE_AFTER = timedelta(days=1)
+WHEN_TO_ACT = {
+    Urgency.NOW: "Act now",
+    Urgency.TODAY: "Today",
+    Urgency.SOON: "Soon",
+    Urgency.NOTE: "Ended",
+}
+
+_NEEDS_YEARS = timedelta(days=300)
+_NOTES_TOLD = 5
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LowOxygen:
+    """One node's low oxygen, as one line."""
+
+    node: str
+    how_often: str
+    worst: Incident
+    latest: Incident
+    trend: str
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """One problem that has ended, with each time that it came, longest first."""
+
+    incidents: Sequence[Incident]
+
+    @property
+    def longest(self) -> Incident:
+        return self.incidents[0]
+
+    @property
+    def duration(self) -> timedelta:
+        return sum((incident.duration for incident in self.incidents), timedelta())
+
+    @property
+    def end(self) -> datetime:
+        return max(incident.end for incident in self.incidents)
+
+    @property
+    def how_long(self) -> str:
+        count, length = len(self.incidents), how_long(self.duration)
+        if count == 1:
+            return length
+        return f"{count:,} times, {length} in all" if self.duration else f"{count:,} times"
+
+
+@dataclass(frozen=True)
+class Digest:
+    """`unread` tells of logger files that the scan did not see; `now` is the reader's clock."""
+
+    scan: Scan
+    kb: KnowledgeBase
+    unread: Sequence[ExpertError]
+    now: datetime
+
+    @cached_property
+    def ids(self) -> IncidentIds:
+        return IncidentIds(self.scan)
+
+    @property
+    def start(self) -> datetime:
+        return min(max(self.scan.since or self.scan.start, self.scan.start), self.scan.end)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.now - self.scan.end > STALE_AFTER
+
+    @cached_property
+    def water_now(self) -> list[Incident]:
+        return sorted((i for i in self._of_kind("water") if i.ongoing), key=lowest)
+
+    @cached_property
+    def water_earlier(self) -> list[LowOxygen]:
+        """Nodes that were low in the last day come first, and then the lowest."""
+        recurring = {recurrence.node: recurrence for recurrence in self.scan.recurring}
+        lines = []
+        for own in grouped(self._of_kind("water"), lambda incident: incident.node):
+            if recurrence := recurring.get(own[0].node):
+                often = f"{recurrence.nights} of {recurrence.nights_watched} nights"
+                worst, trend = recurrence.worst, str(recurrence.trend)
+            elif own := [incident for incident in own if not incident.ongoing]:
+                often = f"{len(own)} times" if own[1:] else f"once, {how_long(own[0].duration)}"
+                worst, trend = min(own, key=lowest), ""
+            else:
+                continue
+            latest = max(own, key=lambda incident: incident.end)
+            lines.append(LowOxygen(worst.node, often, worst, latest, trend))
+        return sorted(lines, key=lambda line: (not line.latest.urgency, lowest(line.worst)))
+
+    @cached_property
+    def going_on(self) -> list[Incident]:
+        return [incident for incident in self._of_kind("equipment") if incident.ongoing]
+
+    def ended(self, most: int | None = None) -> list[Repeats]:
+        """The `most` longest of the equipment problems that are over, latest first."""
+        return sorted(self._ended[:most], key=lambda repeats: repeats.end, reverse=True)
+
+    @cached_property
+    def _ended(self) -> list[Repeats]:
+        over = (incident for incident in self._of_kind("equipment") if not incident.ongoing)
+        longest_first = sorted(over, key=lambda incident: incident.duration, reverse=True)
+        alike = grouped(longest_first, lambda incident: (incident.nodes, incident.title))
+        return sorted(map(Repeats, alike), key=lambda repeats: repeats.duration, reverse=True)
+
+    @cached_property
+    def judged(self) -> dict[str, tuple[str, ...]]:
+        """For each node, the channels that had readings to judge in the time reported."""
+        return {name: _judged(node, self.scan.since) for name, node in self.scan.nodes.items()}
+
+    @property
+    def period(self) -> str:
+        if self.scan.since and self.scan.since > self.scan.end:
+            return f"from {self.moment(self.scan.since, year=True)}"
+        first = self.moment(self.start, year=self.start.year != self.scan.end.year)
+        return f"{first} to {self.moment(self.scan.end, year=True)}"
+
+    @property
+    def headline(self) -> str:
+        parts = []
+        if self.water_now:
+            parts.append(f"Oxygen is low at {counted(len(self.water_now), 'node')}.")
+        elif self.water_earlier:
+            parts.append(f"Oxygen was low at {counted(len(self.water_earlier), 'node')}.")
+        if self.going_on:
+            count = len(self.going_on)
+            verb = "is" if count == 1 else "are"
+            parts.append(f"{counted(count, 'equipment problem')} {verb} still going on.")
+        elif self._ended:
+            count = sum(len(repeats.incidents) for repeats in self._ended)
+            parts.append(f"{counted(count, 'equipment problem')} came and went.")
+        if parts:
+            return " ".join(parts)
+        if not any(self.judged.values()):
+            return "There were no readings to judge in this time."
+        return f"No {'new ' * bool(self.scan.silenced)}problem was found in these readings."
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        """What makes the whole picture doubtful."""
+        if self.is_stale:
+            yield (
+                f"The newest reading is {in_words(self.now - self.scan.end)} old, so this is how "
+                "things stood then. If the files should be up to date, every node may be down."
+            )
+        if self.unread:
+            files = some([str(error.file) for error in self.unread])
+            yield f"Not scanned, because it could not be read: {files}."
+        if self.scan.unheard:
+            yield f"In the site file, but with no readings here: {some(self.scan.unheard)}."
+
+    @property
+    def remarks(self) -> Iterator[str]:
+        """Where nothing was found and in what, and what the readings could not show."""
+        every = (*self.scan.incidents, *self.scan.silenced)
+        troubled = {node for incident in every for node in incident.nodes}
+        quiet = [name for name, judged in self.judged.items() if judged and name not in troubled]
+        kinds = grouped(quiet, lambda name: self.judged[name])
+        for nodes in kinds[:_NOTES_TOLD]:
+            channels = some([self.channel_name(c) for c in self.judged[nodes[0]]], 10)
+            yield f"Nothing found at {some(nodes)}, in readings of {channels}."
+        if others := [node for nodes in kinds[_NOTES_TOLD:] for node in nodes]:
+            yield f"Nothing found at {some(others)}, in the channels that they record."
+        powers = load_checkbook(self.kb).power_channels
+        for subject, wanted in (("Oxygen", {OXYGEN}), ("Power", set(powers))):
+            if blind := [name for name, own in self.judged.items() if wanted.isdisjoint(own)]:
+                where = "any node" if 1 < len(blind) == len(self.judged) else some(blind)
+                yield f"{subject} was not checked at {where}: there were no readings to judge."
+        notes = ((name, note) for name, node in self.scan.nodes.items() for note in node.notes)
+        for pairs in grouped(notes, lambda pair: pair[1])[:_NOTES_TOLD]:
+            yield f"{some([name for name, _ in pairs])}: {pairs[0][1]}"
+        if silenced := self.scan.silenced:
+            excuses = some(list(dict.fromkeys(incident.excuse for incident in silenced)))
+            yield f"The site file silenced {counted(len(silenced), 'incident')} ({excuses})."
+
+    def channel_name(self, channel: str) -> str:
+        return load_checkbook(self.kb).names.get(channel, channel)
+
+    def day(self, time: datetime, *, year: bool = False) -> str:
+        year |= self.scan.end - self.scan.start > _NEEDS_YEARS
+        return f"{time.day} {time:%b}{f' {time.year}' * year}"
+
+    def moment(self, time: datetime, *, year: bool = False) -> str:
+        return f"{self.day(time, year=year)} {time:%H:%M}"
+
+    def when(self, incident: Incident) -> str:
+        start = self.moment(incident.start)
+        if incident.ongoing:
+            return f"since {start}"
+        return f"{start} to {self.moment(incident.end)}" if incident.duration else start
+
+    def _of_kind(self, kind: str) -> Iterator[Incident]:
+        return (incident for incident in self.scan.incidents if incident.kind == kind)
+
+
+def _judged(node: NodeScan, since: datetime | None) -> tuple[str, ...]:
+    first = node.readings.time.searchsorted(np.datetime64(since, "ms")) if since else 0
+    return tuple(
+        name
+        for name, flags in node.flags.items()
+        if np.any((flags[first:] != Flag.NOT_EVALUATED) & (flags[first:] != Flag.MISSING))
+    )
+
+
+def lowest(incident: Incident) -> float:
+    """The lowest oxygen of a water incident."""
+    return incident.evidence[0].numbers["lowest"]
+
+
+def time_left(incident: Incident) -> str:
+    """A sentence, for a battery that is still running down."""
+    if incident.days_left is None:
+        return ""
+    if incident.days_left < 1:
+        return "The battery has less than a day left."
+    return f"The battery has about {counted(round(incident.days_left), 'day')} left."
+
+
+def how_long(duration: timedelta) -> str:
+    return in_words(duration) if duration else "briefly"
+
+
+def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """Those with one key together, in the order of their first."""
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return list(groups.values())
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """
+    >>> some("ab"), some("abcdef")
+    ('a and b', 'a, b, c and 3 more')
+    """
+    *first, last = (
+        names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
+    )
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,74 @@
+"""A scan as tables for spreadsheets and programs: its incidents, and a flag for each reading."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+
+from expert.telemetry.readings import Cell
+from expert.telemetry.results import NodeScan, Scan
+from expert.telemetry.saved import IncidentIds
+
+_BATCH_ROWS = 50_000
+_INCIDENT_COLUMNS = pl.Schema(
+    dict.fromkeys(["id", "node", "kind", "title", "channels"], pl.String())
+    | {"start": pl.Datetime("ms"), "end": pl.Datetime("ms"), "ongoing": pl.Boolean()}
+    | dict.fromkeys(["urgency", "evidence", "symptoms", "faults", "sensor_label"], pl.String())
+    | {"days_left": pl.Float64(), "advice": pl.String(), "check_next": pl.String()}
+)
+
+
+def incident_table(scan: Scan) -> pl.DataFrame:
+    """A row for each incident; one that several nodes shared has a row for each, with one id."""
+    ids = IncidentIds(scan)
+    rows = [
+        (
+            ids[incident],
+            node,
+            incident.kind,
+            incident.title,
+            "; ".join(incident.channels),
+            incident.start,
+            incident.end,
+            incident.ongoing,
+            incident.urgency.name.lower(),
+            " ".join(evidence.text for evidence in incident.evidence),
+            "; ".join(f"{code}={level}" for code, level in incident.symptoms.items()),
+            "; ".join(fault.name for fault in incident.faults) or None,
+            incident.sensor_label,
+            incident.days_left,
+            " ".join(incident.advice),
+            incident.check_next or None,
+        )
+        for incident in scan.incidents
+        for node in incident.nodes
+    ]
+    return pl.DataFrame(rows, _INCIDENT_COLUMNS, orient="row")
+
+
+def flag_batches(scan: Scan, progress: Callable[[int, int], None]) -> Iterator[pl.DataFrame]:
+    """Every reading in its standard unit, by node and time, a few at a time."""
+    done, total = 0, sum(len(node.readings.time) for node in scan.nodes.values())
+    for node in scan.nodes.values():
+        for first in range(0, len(node.readings.time), _BATCH_ROWS):
+            yield _flag_batch(node, slice(first, first + _BATCH_ROWS))
+            progress(done := done + min(_BATCH_ROWS, len(node.readings.time) - first), total)
+
+
+def _flag_batch(node: NodeScan, rows: slice) -> pl.DataFrame:
+    channels = node.readings.channels
+    cells = np.column_stack([channel.cells[rows] for channel in channels.values()])
+    values = np.column_stack([channel.values[rows] for channel in channels.values()])
+    flags = np.column_stack([node.flags[name][rows] for name in channels])
+    written = cells != Cell.ABSENT
+    row, column = written.nonzero()
+    return pl.DataFrame(
+        {
+            "node": pl.repeat(node.readings.node, len(row), eager=True),
+            "time": node.readings.time[rows][row],
+            "channel": pl.Series(list(channels)).gather(column),
+            # Converting a unit leaves digits such as 23.400000000000002.
+            "value": pl.Series(values[written], nan_to_null=True).round(9),
+            "flag": flags[written],
+        }
+    )
