@@ -4,12 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from expert.diagnosis.batch import diagnose_batch as diagnose_batch
+    from expert.diagnosis.interview import Interview as Interview
+    from expert.diagnosis.single import diagnose as diagnose
     from expert.errors import ExpertError as ExpertError
+    from expert.kb import load_kb as load_kb
     from expert.sensors.hkelm import HKELMClassifier as HKELMClassifier
     from expert.telemetry.scanning import scan as scan
 
 # Names load on first use, so that each command pays only for the libraries that it needs.
 _HOMES = {
+    "diagnose": "expert.diagnosis.single",
+    "diagnose_batch": "expert.diagnosis.batch",
+    "Interview": "expert.diagnosis.interview",
+    "load_kb": "expert.kb",
     "ExpertError": "expert.errors",
     "HKELMClassifier": "expert.sensors.hkelm",
     "scan": "expert.telemetry.scanning",

@@ -1,15 +1,17 @@
 """Where files live, and how they are read and written safely."""
 
+import json
 import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from expert.errors import ExpertError
 
-OLDER_ENCODINGS = ["utf_16", "cp1252"]
+OLDER_ENCODINGS = ["utf_16", "cp1252", "latin_1"]  # The last takes a logger's line noise.
 
 
 def builtin_folder() -> Path:
@@ -48,6 +50,29 @@ def read_text(path: Path, *, max_bytes: int) -> str:
             file=path,
         )
     return decode(data, path)
+
+
+def read_versioned_json(path: Path, kind: str, version: int, *, max_bytes: int) -> dict[str, Any]:
+    """One of our own JSON files, whose `format` is `kind`, in a version that we read."""
+    text = read_text(path, max_bytes=max_bytes)
+    try:
+        stored = json.loads(text)
+    except (ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict) or stored.get("format") != kind:
+        raise ExpertError(
+            f"This is not a {kind} file, or it is damaged.",
+            mend="Check that it is the right file.",
+            file=path,
+        )
+    if stored.get("version") != version:
+        raise unknown_version(path, stored.get("version"), version)
+    return stored
+
+
+def unknown_version(path: Path, found: object, known: int, line: int | None = None) -> ExpertError:
+    problem = f"The file has format version {found}, and this release reads version {known}."
+    return ExpertError(problem, mend="Upgrade pond-expert.", file=path, line=line)
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from expert.errors import ExpertError, ExpertErrors, suggest
-from expert.files import read_text
+from expert.files import read_text, unknown_version
 
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 100
@@ -134,12 +134,7 @@ def read_yaml(path: Path, mistakes: Mistakes, *, version: int = 1) -> Entry:
         ) from None
     stated = root.value.get("version") if isinstance(root.value, dict) else None
     if stated and stated.text() != str(version):
-        raise ExpertError(
-            f"The file has format version {stated.text()!r}, and this release reads {version}.",
-            mend="Upgrade pond-expert.",
-            file=path,
-            line=stated.line,
-        )
+        raise unknown_version(path, stated.text(), version, stated.line)
     return root
 
 

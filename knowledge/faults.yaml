@@ -1,7 +1,8 @@
 # What can be wrong, and what to do about it.
 # `prior` is how common a fault is against the others: a rough starting estimate, which
 # confirmed cases correct. Advice goes cheapest step first; a step with `when` is given only
-# if one of those symptoms is seen. No step may have the user open or touch mains wiring.
+# if one of those symptoms is seen, and a `check` looks without mending anything.
+# No step may have the user open or touch mains wiring.
 version: 1
 
 faults:
@@ -10,7 +11,7 @@ faults:
     label: Mains power cut
     prior: 10
     advice:
-      - See whether the aerators have stopped too; if so, put them on backup power first.
+      - check: See whether the aerators have stopped too; if so, put them on backup power first.
       - With dry hands, reset a tripped breaker once. If it trips again, leave it off.
       - Run the gateway from a backup supply.
       - Report the cut to the power company, or call an electrician.
@@ -29,7 +30,7 @@ faults:
     label: Battery run flat
     prior: 10
     advice:
-      - See that the battery's plugs are tight and that its charger or panel is connected.
+      - Push home the plugs of the battery, and of its charger or panel.
       - Recharge the battery, or swap in a charged one.
       - Replace the battery if it runs flat again within days.
 
@@ -38,7 +39,7 @@ faults:
     label: Battery failing or not charging
     prior: 8
     advice:
-      - See that the battery's charger or panel is connected, clean and unshaded.
+      - Push home the plug of the charger or panel; wipe the panel and clear any shade.
       - With any charger unplugged, clean and tighten the battery's terminals.
       - Recharge the battery, or swap in a charged one.
       - Replace the battery. Do not charge one that is swollen, hot or leaking.
@@ -57,7 +58,7 @@ faults:
     label: Oxygen probe damaged
     prior: 6
     advice:
-      - Compare with a handheld meter; green water in the sun can truly be this high.
+      - check: Compare with a handheld meter; green water in the sun can truly be this high.
       - Rinse the probe, and look for bubbles or a torn or scratched cap.
       - Fit a new cap or membrane, and recalibrate.
       - Replace the probe.
@@ -67,7 +68,7 @@ faults:
     label: Probe sunk to the bottom
     prior: 7
     advice:
-      - Compare with a handheld meter. If both read low, it is the water, so keep aerating.
+      - check: Compare with a handheld meter. If both read low, it is the water, so keep aerating.
       - Lift the probe from the bank or a boat, and rinse off any mud.
       - Tie the probe to a float or post, well clear of the bottom.
 
@@ -76,13 +77,13 @@ faults:
     label: Probe dirty or faulty
     prior: 10
     advice:
-      - do: &oxygen_first >-
+      - check: &oxygen_first >-
           If the reading is oxygen, check the water with a handheld meter first, and aerate
           if it is low.
         when: [reading_range: low, sensor_behaviour: short_circuit]
-      - do: Compare with a handheld meter; if the two agree, the water is the problem.
+      - check: Compare with a handheld meter; if the two agree, the water is the problem.
         when: [reading_range: low, reading_range: high, water_temperature: high]
-      - do: Check that the probe is under water and out of the sun.
+      - do: Put the probe back under water, if it lies in the sun.
         when: [water_temperature: high]
       - do: Dry the probe's plug, push it home, and look along the cable for damage.
         when: [sensor_behaviour: short_circuit, sensor_behaviour: shock]
@@ -103,7 +104,7 @@ faults:
     label: SIM card fault
     prior: 7
     advice:
-      - Ask the operator whether the SIM card is active and has credit.
+      - Top up the SIM card, and ask the operator whether it is still active.
       - With the node unplugged, take the SIM card out, wipe it and put it back.
       - Replace the SIM card.
 
@@ -112,8 +113,8 @@ faults:
     label: Interference from the surroundings
     prior: 7
     advice:
-      - {do: *oxygen_first, when: [reading_zero]}
-      - See whether the trouble comes with storms, or when a pump or aerator starts.
+      - {check: *oxygen_first, when: [reading_zero]}
+      - check: See whether the trouble comes with storms, or when a pump or aerator starts.
       - Move the probe's cable and the antenna away from motors and power lines.
       - Have an electrician check the earthing and fit shielded cable.
 
@@ -133,7 +134,7 @@ faults:
     label: Collector fault
     prior: 6
     advice:
-      - {do: *oxygen_first, when: [reading_zero, sensor_behaviour: short_circuit]}
+      - {check: *oxygen_first, when: [reading_zero, sensor_behaviour: short_circuit]}
       - Restart the collector.
       - With the collector unplugged, dry its sockets and try the probe in another one.
       - Replace the collector.

@@ -22,6 +22,7 @@ symptoms:
       low: >-
         Low oxygen kills fish: check the water with a handheld meter and aerate now.
         If you have no meter, aerate anyway. Do not assume that the probe is wrong.
+    heard: {low: fish gasping dying dead surface}
     chance: {low: 0.05, high: 0.02}
     effort: dashboard
     question: How does the oxygen reading look for this time of day?
@@ -45,6 +46,8 @@ symptoms:
     code: X3
     label: Power at the gateway and other nodes
     memberships: {low: 0.1, normal: 0.5, high: 0.9}
+    aliases: {yes: high, no: low}
+    heard: {low: power cut outage blackout electricity everything}
     says:
       low: the gateway and other nodes are down too
       high: the gateway and other nodes still have power
@@ -76,6 +79,7 @@ symptoms:
     code: X5
     label: Node offline
     says: {yes: the node is offline, no: the node is online}
+    heard: dead silent stopped sending reporting nothing disconnected
     chance: 0.03
     effort: dashboard
     question: Is the node offline?
@@ -135,6 +139,7 @@ symptoms:
       low: the battery voltage is low
       normal: the battery voltage is normal
       high: the battery voltage is high
+    heard: {low: flat empty drained}
     chance: {low: 0.02}
     effort: measure
     question: What is the battery's voltage?
@@ -202,7 +207,7 @@ symptoms:
     code: X16
     label: How the readings change
     memberships: {short_circuit: 0.1, bias: 0.3, normal: 0.5, drift: 0.7, shock: 0.9}
-    aliases: {low: short_circuit, high: shock}
+    aliases: {low: short_circuit, high: shock, no: normal}
     says:
       short_circuit: readings collapse and hover near zero
       bias: readings step to a new level and stay there
@@ -217,6 +222,7 @@ symptoms:
     code: X17
     label: Readings against their limits
     memberships: {low: 0.2, normal: 0.5, high: 0.8}
+    aliases: {no: normal}
     says:
       low: a reading is below its limit
       normal: readings are within their limits
@@ -229,6 +235,7 @@ symptoms:
     code: X18
     label: Data missing
     says: {yes: some readings are missing, no: no readings are missing}
+    heard: gaps holes skipped lost
     chance: 0.04
     effort: dashboard
     question: Are there holes in the record, with readings before and after them?
@@ -247,6 +254,7 @@ symptoms:
     code: X20
     label: Garbled readings
     says: {yes: readings are garbled or noisy, no: readings are clean}
+    heard: jumping erratic random nonsense
     chance: 0.02
     effort: dashboard
     question: Are any readings garbled, or jumping wildly from one to the next?
@@ -266,6 +274,7 @@ symptoms:
     code: X22
     label: Data unchanged
     says: {yes: a reading is stuck on one value, no: no reading is stuck}
+    heard: frozen same constant flat
     effort: dashboard
     question: Has any reading stayed exactly the same for hours?
     help: Real water always wobbles a little. Look for a graph that is perfectly flat.

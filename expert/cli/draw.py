@@ -85,9 +85,9 @@ def _diagnosis(
     if symptom_arguments and interview:
         raise ExpertError("Both symptoms and an interview are given.", mend="Give one of them.")
     if interview:
-        from expert.diagnosis.interview import Interview
+        from expert.diagnosis.saved import load_interview
 
-        diagnosis = Interview.load(interview, kb=kb).diagnosis()
+        diagnosis = load_interview(interview, kb).diagnosis()
     else:
         diagnosis = diagnose(parse_symptom_arguments(symptom_arguments, kb), kb=kb)
     for warning in diagnosis.warnings:

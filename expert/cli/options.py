@@ -58,3 +58,8 @@ def open_kb(folder: Path | None) -> "KnowledgeBase":
     for gap in kb.gaps:
         note(str(gap))
     return kb
+
+
+def is_for_people(output: Path | None, format_name: str | None) -> bool:
+    """Whether to lay the result out for reading, rather than write it as data."""
+    return format_name == "table" if format_name else output is None or output.suffix == ".txt"

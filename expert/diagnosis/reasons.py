@@ -103,7 +103,7 @@ class Reasons:
         open_ = (
             self.held(c) | self.unknown[row] for c, row in zip(rule.conditions, rows, strict=True)
         )
-        return _all([*open_, about[rows].any(axis=0), self.unknown[rows].any(axis=0)])
+        return _all([*open_, _any(about[rows]), _any(self.unknown[rows])])
 
     @cached_property
     def check_next(self) -> Flags:
@@ -119,8 +119,9 @@ class Reasons:
     def ruled_out(self) -> Flags:
         """A fault with no rule cannot be ruled out: nothing is known about it."""
         with_rules = {rule.fault for rule in self.kb.rules}
-        has_rule = np.array([[fault.name in with_rules] for fault in self.kb.faults])
-        return (self.rules.ceilings(self.memberships) < BAND_EDGES[0]) & has_rule & ~self.listed
+        has_rule: Flags = np.array([[fault.name in with_rules] for fault in self.kb.faults])
+        cannot_rise: Flags = self.rules.ceilings(self.memberships) < BAND_EDGES[0]
+        return cannot_rise & has_rule & ~self.listed
 
     @cached_property
     def verdicts(self) -> NDArray[np.uint8]:
@@ -144,3 +145,7 @@ class Reasons:
 
 def _all(flags: list[Flags]) -> Flags:
     return reduce(np.logical_and, flags)
+
+
+def _any(flags: Flags) -> Flags:
+    return np.asarray(flags.any(axis=0))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from expert.diagnosis.reasons import Reasons, Verdict
 from expert.errors import ExpertError
 from expert.kb import Condition, Fault, KnowledgeBase, Rule, Symptom
 from expert.kb.fuzzy import BANDS, Floats, band_of, strength
-from expert.kb.model import fold
+from expert.kb.model import Step, fold
 from expert.kb.values import membership_of
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ class Diagnosis:
 
     def __init__(self, engine: Engine, memberships: Floats) -> None:
         self.kb = engine.kb
-        self.engine = engine.name
-        self.notice = engine.notice
+        self.engine = engine
+        self.notice = engine.notice  # Why the rules answered alone, if that was not asked for.
         self._reasons = reasons = Reasons(engine, memberships[:, None])
         pairs = zip(self.kb.symptoms, memberships.tolist(), strict=True)
         self.memberships = {symptom: value for symptom, value in pairs if not math.isnan(value)}
@@ -50,6 +54,15 @@ class Diagnosis:
         """Whether a condition holds; None if its symptom was not observed."""
         known = condition.symptom in self.memberships
         return bool(self._reasons.held(condition)[0]) if known else None
+
+    def steps(self, fault: Fault) -> list[Step]:
+        """The steps of a fault's advice that apply here."""
+        return fault.steps(lambda condition: bool(self.truth(condition)))
+
+    def strength(self, condition: Condition) -> float | None:
+        """How far a condition holds, from 0 to 1; None if its symptom was not observed."""
+        known = condition.symptom in self.memberships
+        return float(self._reasons.strength(condition)[0]) if known else None
 
     @cached_property
     def degrees(self) -> dict[str, float]:
@@ -75,7 +88,7 @@ class Diagnosis:
 
     @property
     def verdict(self) -> Verdict:
-        return list(Verdict)[self._reasons.verdicts[0]]
+        return list(Verdict)[int(self._reasons.verdicts[0])]
 
     @property
     def unknown(self) -> list[str]:
@@ -91,6 +104,12 @@ class Diagnosis:
     def check_next(self) -> list[str]:
         """The names of unknown symptoms that could complete a rule for an unexplained one."""
         return [s.name for s in self._reasons.symptoms(self._reasons.check_next[:, 0])]
+
+    @property
+    def suspects(self) -> list[Fault]:
+        """The faults of `open_rules`, likeliest first."""
+        faults = dict.fromkeys(self.kb.fault(rule.fault) for rule in self.open_rules)
+        return sorted(faults, key=lambda fault: -fault.prior)
 
     @cached_property
     def open_rules(self) -> list[Rule]:
@@ -109,15 +128,11 @@ class Diagnosis:
         """The names of the faults on which the rules corrected the network."""
         return self._fault_names(self._reasons.overruled[:, 0])
 
-    def to_dict(self) -> dict[str, object]:
-        """Everything, fit for JSON."""
-        lists = ("warnings", "advice", "unexplained", "check_next", "unknown", "ruled_out")
-        return {
-            "faults": [vars(f) | {"rules": list(map(str, f.rules))} for f in self.faults],
-            **{name: getattr(self, name) for name in (*lists, "overruled", "observed", "engine")},
-            "verdict": self.verdict.name.lower(),
-            **self.degrees,
-        }
+    def to_frame(self) -> "pl.DataFrame":
+        """The row that `expert diagnose` writes."""
+        from expert.diagnosis.results import result_columns
+
+        return result_columns(self._reasons)
 
     def __repr__(self) -> str:
         faults = [finding.name for finding in self.faults]
@@ -143,7 +158,7 @@ class Diagnosis:
             degree=float(degree[0]),
             band=BANDS[band_of(degree)[0]],
             rules=rules,
-            advice=[*self._warnings_of(fault), *fault.steps(lambda c: bool(self.truth(c)))],
+            advice=[*self._warnings_of(fault), *(step.text for step in self.steps(fault))],
             rivals=[name for name in dict.fromkeys(rivals) if name != fault.name],
         )
 

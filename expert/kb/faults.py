@@ -32,9 +32,10 @@ def read_faults(root: Entry, conditions: ConditionReader) -> list[Listed[Fault]]
 
 
 def _step(entry: Entry, conditions: ConditionReader) -> Step:
-    is_conditional = isinstance(entry.value, dict) and {"do", "when"} & entry.value.keys()
-    if not is_conditional:
+    has_keys = isinstance(entry.value, dict) and {"do", "check", "when"} & entry.value.keys()
+    if not has_keys:
         return Step(entry.text())
-    fields = entry.fields(required=["do"], optional=["when"])
+    action = "check" if "check" in entry.mapping() else "do"
+    fields = entry.fields(required=[action], optional=["when"])
     when = (condition for item in fields["when"].items() for condition in conditions.read(item))
-    return Step(fields["do"].text(), tuple(when))
+    return Step(fields[action].text(), tuple(when), is_repair=action == "do")

@@ -76,4 +76,5 @@ class FuzzyRules:
             for rule in rules:
                 # `minimum` passes an unknown on, and `fmax` then drops it with the negatives.
                 np.fmax(degree, reduce(np.minimum, (conditions[c] for c in rule)), out=degree)
-        return degrees.round(DECIMALS, out=degrees)
+        np.abs(degrees.round(DECIMALS, out=degrees), out=degrees)  # No negative zeros.
+        return np.minimum(degrees, 1, out=degrees)

@@ -35,6 +35,7 @@ class Level:
     is_complaint: bool  # Neither normal, nor part of healthy surroundings.
     is_offered: bool  # The questionnaire lists it as an answer.
     warning: str
+    heard: str  # Other words in which people report it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +89,7 @@ class Condition:
 class Step:
     text: str
     when: tuple[Condition, ...] = ()  # Given only if one of these holds; always, if empty.
+    is_repair: bool = True  # A mere check mends nothing, so it cannot confirm the fault.
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,9 @@ class Fault:
     prior: float  # A share: the priors of a base sum to 1.
     advice: tuple[Step, ...]
 
-    def steps(self, holds: Callable[[Condition], bool]) -> list[str]:
+    def steps(self, holds: Callable[[Condition], bool]) -> list[Step]:
         """The advice that applies, cheapest step first."""
-        return [step.text for step in self.advice if not step.when or any(map(holds, step.when))]
+        return [step for step in self.advice if not step.when or any(map(holds, step.when))]
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,10 +14,13 @@ DEFAULT_CHANCE = 0.01
 
 _KEYS = [
     *("label", "memberships", "aliases", "says", "warning", "context", "chance"),
-    *("effort", "question", "help"),
+    *("effort", "question", "help", "heard"),
 ]
 _SYNONYMS = {
-    **{"decrease": "low", "steady": "normal", "increase": "high", "ok": "normal"},
+    "decrease": "low",
+    "steady": "normal",
+    "increase": "high",
+    "ok": "normal",
     **dict.fromkeys(YES, "yes"),
     **dict.fromkeys(NO, "no"),
 }
@@ -80,6 +83,7 @@ def _levels(label: str, memberships: dict[str, float], fields: Fields) -> dict[s
     abnormal = [level for level in memberships if level != normal]
     says = _by_level(fields["says"], memberships, abnormal)
     warnings = _by_level(fields["warning"], memberships, abnormal)
+    heard = _by_level(fields["heard"], memberships, abnormal)
     context = {_level(item.text(), item, memberships) for item in fields["context"].items()}
     chances = dict.fromkeys(abnormal, DEFAULT_CHANCE)
     for level, chance in _by_level(fields["chance"], abnormal, abnormal).items():
@@ -98,6 +102,7 @@ def _levels(label: str, memberships: dict[str, float], fields: Fields) -> dict[s
             is_complaint=level != normal and level not in context,
             is_offered=not (hides_normal and level == normal),
             warning=warnings[level].text() if level in warnings else "",
+            heard=heard[level].text() if level in heard else "",
         )
         for level, membership in memberships.items()
     }

@@ -13,8 +13,8 @@ from expert.kb.model import Kind, Symptom, fold
 from expert.kb.scales import Scale
 
 UNKNOWN = frozenset(
-    {"", "_", "?", "unknown", "don't_know", "dont_know", "not_sure"}
-    | {"na", "n/a", "#n/a", "nan", "null"}
+    {"", "_", "?", "unknown", "don't_know", "dont_know", "not_sure", "unsure", "skip"}
+    | {"na", "n/a", "#n/a", "nan", "<na>", "null"}
 )
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(.*)", re.I)
 _UNIT_AND_NUMBER = re.compile(r"([a-z]+)[\s:=]*(\d+)", re.I)  # As in "CSQ 14".
@@ -47,10 +47,14 @@ class ScaleNeeded(ExpertError):
             mend=f"Write the kind after it, as in '{reading} {scales[0].name}'. "
             f"The kinds are: {', '.join(scale.name for scale in scales)}.",
         )
-        self.scales = scales
+        self.reading, self.scales = reading, scales
 
 
-def membership_of(symptom: Symptom, value: object, *, by_code: bool, scale: str = "") -> float:
+def is_unknown(text: str) -> bool:
+    return fold(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").removeprefix("i_") in UNKNOWN
+
+
+def membership_of(symptom: Symptom, value: object, *, by_code: bool) -> float:
     """The membership for a level's name, a truth value, a membership or a reading with its unit.
 
     A bare number counts as a graded symptom's membership only if the symptom was named `by_code`.
@@ -60,14 +64,14 @@ def membership_of(symptom: Symptom, value: object, *, by_code: bool, scale: str 
     elif isinstance(value, Real):
         value = f"{float(value):.6g}" if isinstance(value, np.float32) else repr(float(value))
     text = "" if value is None else str(value).strip()
-    word = fold(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    word = fold(text)
     if word in symptom.aliases:
         return symptom.levels[symptom.aliases[word]].membership
-    if word in UNKNOWN:
+    if is_unknown(text):
         return math.nan
     reading = Reading.parse(text[:100])
     if reading and reading.unit and symptom.scales:
-        return _graded_reading(symptom, reading, scale)
+        return _graded_reading(symptom, reading)
     if reading is None or reading.unit:
         raise ExpertError(f"{symptom.name} cannot be {text!r}.", mend=suggest(word, symptom.levels))
     if first_misfit(symptom, np.array([reading.value]), by_code=by_code) is not None:
@@ -108,16 +112,16 @@ def misfit_error(symptom: Symptom, number: float, *, by_code: bool) -> ExpertErr
     )
 
 
-def _graded_reading(symptom: Symptom, reading: Reading, kind: str) -> float:
-    unit, _, typed_kind = reading.unit.partition(" ")
+def _graded_reading(symptom: Symptom, reading: Reading) -> float:
+    unit, _, kind = reading.unit.partition(" ")
     scales = [scale for scale in symptom.scales if scale.factor(unit)]
     if not scales:
         units = ", ".join(dict.fromkeys(scale.unit for scale in symptom.scales))
         raise ExpertError(f"{symptom.name} is not read in {unit!r}.", mend=f"Use {units}.")
-    if typed_kind.strip() and fold(typed_kind) not in (fold(scale.name) for scale in scales):
+    if kind.strip() and fold(kind) not in (fold(scale.name) for scale in scales):
         names = (scale.name for scale in scales)
-        raise ExpertError(f"Unknown kind {typed_kind!r}.", mend=suggest(typed_kind, names))
-    scales = [s for s in scales if fold(s.name) == fold(typed_kind or kind)] or scales
+        raise ExpertError(f"Unknown kind {kind!r}.", mend=suggest(kind, names))
+    scales = [s for s in scales if fold(s.name) == fold(kind)] or scales
     reading = Reading(reading.value, unit)
     graded = {_on_scale(symptom, scale, reading) for scale in scales}
     if len(graded) > 1:

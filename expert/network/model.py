@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expert.errors import ExpertError
-from expert.files import data_folder, read_text, write_text
+from expert.files import data_folder, read_versioned_json, write_text
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats
 
@@ -74,19 +74,14 @@ def load_network(kb: KnowledgeBase) -> Network:
 
 
 def read_network(path: Path) -> Network:
-    damaged = ExpertError("These are not a network's weights.", mend="Train again.", file=path)
-    text = read_text(path, max_bytes=MAX_BYTES)
+    damaged = ExpertError("The weights are damaged.", mend="Train again.", file=path)
+    stored = read_versioned_json(path, FORMAT, FORMAT_VERSION, max_bytes=MAX_BYTES)
     try:
-        stored = json.loads(text)
-        is_newer = stored["format"] == FORMAT and stored["version"] > FORMAT_VERSION
-        if not is_newer:
-            arrays = [np.array(stored[name], np.float32) for name in _ARRAYS]
-            network = Network(stored["fingerprint"], *arrays)
-            symptoms, hidden, faults = network.shape
-    except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+        arrays = [np.array(stored[name], np.float32) for name in _ARRAYS]
+        network = Network(stored["fingerprint"], *arrays)
+        symptoms, hidden, faults = network.shape
+    except (ValueError, KeyError, TypeError, OverflowError):
         raise damaged from None
-    if is_newer:
-        raise ExpertError("A newer release wrote this.", mend="Upgrade pond-expert.", file=path)
     shapes = [(symptoms,), (hidden, symptoms), (hidden,), (faults, hidden), (faults,)]
     if [a.shape for a in arrays] != shapes or not all(np.isfinite(a).all() for a in arrays):
         raise damaged

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -28,13 +28,19 @@ def console(file: IO[str] | None = None) -> "Console":
     return Console(file=file, markup=False, emoji=False, highlight=False)
 
 
-def show(view: "RenderableType", output: Path | None = None) -> None:
-    """Print a view, or write it to a file as plain text."""
+def show(view: "RenderableType | Iterator[RenderableType]", output: Path | None = None) -> None:
+    """Print a view, or its parts as they come; or write it to a file as plain text."""
+    parts = view if isinstance(view, Iterator) else [view]
     if output is None:
-        console().print(view)
+        _print(console(), parts)
         return
     with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8") as file:
-        console(file).print(view)
+        _print(console(file), parts)
+
+
+def _print(target: "Console", parts: Iterable["RenderableType"]) -> None:
+    for part in parts:
+        target.print(part)
 
 
 def note(message: str) -> None:

@@ -1,0 +1,90 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from expert.cli.options import INPUT_FILE, OUTPUT_FILE, kb_option, open_kb, symptom_option
+
+if TYPE_CHECKING:
+    from expert.diagnosis.interview import Interview
+
+LAST_INTERVIEW = "last-interview.json"
+
+
+@click.command("ask")
+@symptom_option
+@click.option(
+    "--answers",
+    type=INPUT_FILE,
+    metavar="FILE",
+    help="Take replies from here: `offline=yes` in any order, or lines as you would type them.",
+)
+@click.option("--save", type=OUTPUT_FILE, metavar="FILE", help="Save here after every answer.")
+@click.option("--resume", type=INPUT_FILE, metavar="FILE", help="Go on with a saved interview.")
+@click.option(
+    "--incident",
+    type=INPUT_FILE,
+    metavar="FILE",
+    help="Start from an incident in the JSON that `expert scan` wrote.",
+)
+@click.option("--id", "incident_id", metavar="ID", help="Which incident of that file.")
+@kb_option
+def command(
+    symptom_arguments: tuple[str, ...],
+    answers: Path | None,
+    save: Path | None,
+    resume: Path | None,
+    incident: Path | None,
+    incident_id: str | None,
+    kb_folder: Path | None,
+) -> None:
+    """Find a fault by answering a few questions, then try repairs until one helps."""
+    from expert.cli.dialogue import Dialogue, Quit
+    from expert.cli.replies import Replies
+    from expert.diagnosis import parse_symptom_arguments
+    from expert.diagnosis.interview import Interview
+    from expert.diagnosis.saved import load_interview
+    from expert.views.console import note
+
+    if incident_id and not incident:
+        raise click.UsageError("--id needs --incident FILE.")
+    kb = open_kb(kb_folder)
+    interview = load_interview(resume, kb) if resume else Interview(kb)
+    if incident:
+        _start_from_incident(interview, incident, incident_id)
+    for key, value in parse_symptom_arguments(symptom_arguments, kb).items():
+        interview.answer(key, value)
+    replies = Replies(answers, interview)
+    if notice := interview.diagnosis().notice:
+        note(notice)
+
+    dialogue = Dialogue(interview, replies, save or resume)
+    try:
+        dialogue.run()
+    except (Quit, KeyboardInterrupt) as stop:
+        _keep(interview, dialogue.save_path)
+        if not isinstance(stop, Quit):
+            raise SystemExit(130) from None
+
+
+def _start_from_incident(interview: "Interview", path: Path, incident_id: str | None) -> None:
+    from expert.telemetry.saved import read_incident
+
+    incident = read_incident(path, incident_id)
+    interview.subject = f"Node {incident.node}, from {incident.start} to {incident.end}."
+    for code, level in incident.symptoms.items():
+        interview.answer(code, level)
+
+
+def _keep(interview: "Interview", path: Path | None) -> None:
+    """Answers cost a walk to the pond, so stopping never loses them."""
+    from expert.diagnosis.saved import save_interview
+    from expert.files import data_folder
+    from expert.views.console import note
+
+    if not interview.history:
+        note("\nStopped.")
+        return
+    path = path or data_folder() / LAST_INTERVIEW
+    save_interview(interview, path)
+    note(f'\nStopped and saved. To go on:\n  expert ask --resume "{path}"')

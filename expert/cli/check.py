@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+
+from expert.cli.options import kb_option
+from expert.errors import ExpertError, ExpertErrors
+
+
+@click.command("check")
+@click.argument(
+    "folder",
+    metavar="[DIR]",
+    required=False,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@kb_option
+def command(folder: Path | None, kb_folder: Path | None) -> None:
+    """Report every mistake in a knowledge base, with its line."""
+    from expert.kb import load_kb
+    from expert.network.model import load_network
+    from expert.views.console import note, printable
+
+    try:
+        kb = load_kb(folder or kb_folder)
+        mistakes = kb.gaps
+    except ExpertErrors as errors:
+        mistakes = errors.errors
+    if mistakes:
+        for mistake in mistakes:
+            note(str(mistake))
+        note(f"{len(mistakes)} mistake{'s' * (len(mistakes) > 1)}.")
+        raise SystemExit(2)
+    click.echo(
+        f"No mistakes: {len(kb.trees)} trees, {len(kb.symptoms)} symptoms, "
+        f"{len(kb.faults)} faults, {len(kb.rules)} rules."
+    )
+    try:
+        load_network(kb)
+    except ExpertError as error:
+        click.echo(printable(f"{error} Until then the rules diagnose alone."))

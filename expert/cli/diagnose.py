@@ -1,0 +1,105 @@
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from expert.cli.options import (
+    INPUT_FILE_OR_STDIN,
+    format_option,
+    is_for_people,
+    kb_option,
+    open_kb,
+    output_option,
+    symptom_option,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from expert.diagnosis import Diagnosis
+    from expert.diagnosis.engine import Engine, EngineName
+
+
+@click.command("diagnose")
+@click.argument("file", required=False, type=INPUT_FILE_OR_STDIN)
+@symptom_option
+@click.option(
+    "--engine",
+    "engine_name",
+    type=click.Choice(["checked", "network", "rules"]),
+    default="checked",
+    help="By default the network, checked by the rules; or either one alone.",
+)
+@output_option
+@format_option
+@kb_option
+def command(
+    file: Path | None,
+    symptom_arguments: tuple[str, ...],
+    engine_name: "EngineName",
+    output: Path | None,
+    format_name: str | None,
+    kb_folder: Path | None,
+) -> None:
+    """Diagnose one case, or a table with a case in each row.
+
+    \b
+      expert diagnose -s offline -s X3=low
+      expert diagnose cases.xlsx -o results.csv
+
+    FILE is CSV, TSV, xlsx, JSON, JSON Lines or Parquet, or - for standard input. What you leave
+    out is unknown, not normal.
+    """
+    from expert.diagnosis import diagnose, parse_symptom_arguments
+    from expert.diagnosis.engine import engine_for
+    from expert.files import refuse_overwriting
+    from expert.views.console import note
+
+    if file and symptom_arguments:
+        raise click.UsageError("Give either FILE or -s, not both.")
+    if not (file or symptom_arguments) and sys.stdin.isatty():
+        raise click.UsageError("Give FILE or -s NAME. To be asked instead, run `expert ask`.")
+    refuse_overwriting(output, [file])
+    engine = engine_for(open_kb(kb_folder), engine_name)
+    if engine.notice:
+        note(engine.notice)
+    if symptom_arguments:
+        symptoms = parse_symptom_arguments(symptom_arguments, engine.kb)
+        _one(diagnose(symptoms, kb=engine.kb, engine=engine_name), output, format_name)
+    else:
+        is_piped = output is None and not sys.stdout.isatty()
+        _table(engine, file or Path("-"), output, format_name or ("csv" if is_piped else None))
+
+
+def _one(diagnosis: "Diagnosis", output: Path | None, format_name: str | None) -> None:
+    if is_for_people(output, format_name):
+        from expert.views.console import show
+        from expert.views.diagnosis import diagnosis_lines, overruled_lines
+
+        show(chain(diagnosis_lines(diagnosis), overruled_lines(diagnosis)), output)
+    else:
+        from expert.tables import write_table
+
+        write_table(diagnosis.to_frame(), output, format_name=format_name)
+
+
+def _table(engine: "Engine", file: Path, output: Path | None, format_name: str | None) -> None:
+    from expert.diagnosis.engine import one_blas_thread
+    from expert.diagnosis.files import SymptomTable, result_frame
+    from expert.tables import write_table
+    from expert.views.console import note, show
+
+    table = SymptomTable(file, engine.kb)
+    for remark in table.notes:
+        note(remark)
+    frames: Iterator[pl.DataFrame] = (result_frame(engine, *batch) for batch in table.batches())
+    with one_blas_thread():
+        if is_for_people(output, format_name):
+            from expert.views.diagnosis import batch_lines
+
+            show(batch_lines(engine.kb, frames, len(table.other_columns)), output)
+        else:
+            write_table(frames, output, format_name=format_name)

@@ -1,0 +1,71 @@
+"""Diagnoses a table of symptoms from a file, a batch at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from expert.diagnosis.columns import (
+    bare_columns,
+    named_columns,
+    near_misses,
+    read_memberships,
+    symptom_for,
+)
+from expert.diagnosis.engine import Engine
+from expert.diagnosis.reasons import Reasons
+from expert.diagnosis.results import result_columns
+from expert.errors import ExpertError
+from expert.kb import KnowledgeBase
+from expert.kb.fuzzy import Floats
+from expert.tables import open_table
+
+
+class SymptomTable:
+    """A file with a case in each row. Columns that name no symptom pass through."""
+
+    def __init__(self, path: Path, kb: KnowledgeBase) -> None:
+        self.kb = kb
+        self.table = table = open_table(
+            path, is_header=lambda cells: any(symptom_for(kb, cell) for cell in cells)
+        )
+        try:
+            self.columns = (
+                named_columns(kb, table.header)
+                if table.has_header
+                else bare_columns(kb, len(table.columns))
+            )
+        except ExpertError as error:
+            raise ExpertError(error.problem, mend=error.mend, file=table.source) from None
+        read = {table.columns[column.place] for column in self.columns}
+        self.other_columns = [name for name in table.columns if name not in read]
+        self.notes = near_misses(kb, table.header)
+        if table.other_sheets:
+            others = ", ".join(table.other_sheets)
+            self.notes.append(f"Read the sheet {table.sheet!r} only, and not: {others}.")
+
+    def batches(self) -> Iterator[tuple[pl.DataFrame, Floats]]:
+        """The other columns, and the memberships as symptoms by rows."""
+        start = 0
+
+        def locate(row: int, error: ExpertError) -> ExpertError:
+            return self.table.error(start + row, error.problem, mend=error.mend)
+
+        for frame in self.table.batches():
+            others = pl.DataFrame([frame[name] for name in self.other_columns])
+            yield others, read_memberships(self.kb, frame, self.columns, locate)
+            start += frame.height
+
+
+def result_frame(engine: Engine, others: pl.DataFrame, memberships: Floats) -> pl.DataFrame:
+    """The other columns and then the results. One that shares a result's name becomes `input_`."""
+    results = result_columns(Reasons(engine, memberships))
+    taken = {*results.columns, *others.columns}
+    kept = []
+    for column in others:
+        name = column.name
+        if name in results.columns:
+            while name in taken:
+                name = f"input_{name}"
+        kept.append(column.alias(name))
+    return pl.DataFrame([*kept, *results])

@@ -1,0 +1,132 @@
+"""Diagnoses in plain words."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from expert.diagnosis import Diagnosis, Finding
+from expert.diagnosis.reasons import Verdict
+from expert.kb import Condition, Fault, KnowledgeBase, Rule
+from expert.kb.fuzzy import BANDS
+from expert.views.prose import Line, listing, sentence
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MOST_UNKNOWNS_NAMED = 22
+
+
+def warning_lines(warnings: list[str]) -> Iterator[Line]:
+    for warning in warnings:
+        yield Line(warning, "!! ", "bold red")
+        yield Line()
+
+
+def diagnosis_lines(
+    diagnosis: Diagnosis, remarks: Mapping[str, str] | None = None
+) -> Iterator[Line]:
+    """`remarks` adds to the reasons of faults, by their names."""
+    yield from warning_lines(diagnosis.warnings)
+    for rank, finding in enumerate(diagnosis.faults, 1):
+        yield from _finding_lines(diagnosis, finding, rank, (remarks or {}).get(finding.name))
+        yield Line()
+    yield from open_lines(diagnosis)
+
+
+def open_lines(diagnosis: Diagnosis) -> Iterator[Line]:
+    """What the listed faults leave unexplained, uncertain or unobserved."""
+    kb = diagnosis.kb
+    if diagnosis.unexplained:
+        seen = [_observation(diagnosis, name) for name in diagnosis.unexplained]
+        yield Line(f"Not explained: {listing(seen)}", style="bold")
+    if diagnosis.suspects:
+        could = (
+            "It could also be" if diagnosis.faults and not diagnosis.unexplained else "It could be"
+        )
+        yield Line(f"{could}: {listing([fault.label for fault in diagnosis.suspects])}")
+        needed = {c.symptom for rule in diagnosis.open_rules for c in rule.conditions}
+        yield Line("To settle it, check next:")
+        for symptom in kb.symptoms:
+            if symptom in needed and symptom not in diagnosis.memberships:
+                yield Line(f"{symptom.question} ({symptom.name})", "  - ")
+    if diagnosis.verdict not in (Verdict.EXPLAINED, Verdict.CHECK_NEXT):
+        yield Line(diagnosis.verdict.value, style="bold")
+    findings = (diagnosis.finding(fault.code) for fault in kb.faults)
+    if faint := [f"{f.label} ({f.band})" for f in findings if f.band in BANDS[1:3]]:
+        yield Line(f"Faint signs of: {listing(faint)}")
+    if unknown := [kb.symptom(name).label for name in diagnosis.unknown]:
+        named = unknown[:MOST_UNKNOWNS_NAMED] + ["and more"] * (len(unknown) > MOST_UNKNOWNS_NAMED)
+        yield Line(
+            f"Not observed, so not known to be normal ({len(unknown)} of {len(kb.symptoms)}): "
+            f"{listing(named)}",
+            style="dim",
+        )
+
+
+def overruled_lines(diagnosis: Diagnosis) -> Iterator[Line]:
+    if labels := [diagnosis.kb.fault(name).label for name in diagnosis.overruled]:
+        yield Line(f"The rules overruled the network on: {listing(labels)}", style="dim")
+
+
+def why_not_lines(diagnosis: Diagnosis, fault: Fault) -> Iterator[Line]:
+    finding = diagnosis.finding(fault.name)
+    if finding.name in (listed.name for listed in diagnosis.faults):
+        yield Line(
+            f"{fault.label} is on the list, because {listing(list(map(str, finding.rules)))}"
+        )
+        return
+    standing = "ruled out" if fault.name in diagnosis.ruled_out else "not ruled out"
+    yield Line(f"{fault.label} is {standing}. It holds if:")
+    for rule in diagnosis.kb.rules:
+        if rule.fault == fault.name:
+            yield Line(f"{sentence(str(rule))} {_obstacle(diagnosis, rule)}", "  - ")
+
+
+def batch_lines(
+    kb: KnowledgeBase, results: Iterable["pl.DataFrame"], others: int
+) -> Iterator[Line]:
+    """A few lines for each row of a batch, whose first `others` columns passed through."""
+    rows = (row for frame in results for row in frame.iter_rows(named=True))
+    for number, row in enumerate(rows, 1):
+        passed = list(row.items())[:others]
+        about = ", ".join(f"{name} {cell}" for name, cell in passed if cell is not None)
+        yield Line(f"Row {number}: {about}".removesuffix(": "), style="bold")
+        faults = [kb.fault(name) for name in (row["faults"] or "").split("; ") if name]
+        parts = {
+            "Faults": "; ".join(f"{fault.label} ({row[fault.code]:.2f})" for fault in faults),
+            "Unexplained": row["unexplained"],
+            "Check next": row["check_next"],
+            "Advice": row["advice"],
+            "Unobserved": row["unobserved"] and f"{row['unobserved']} of {len(kb.symptoms)}",
+        }
+        yield from (Line(text, f"  {name:<13}") for name, text in parts.items() if text)
+        yield Line()
+
+
+def _finding_lines(
+    diagnosis: Diagnosis, finding: Finding, rank: int, remark: str | None
+) -> Iterator[Line]:
+    degree = int(finding.degree * 100 + 1e-6) / 100  # Rounding up could cross a band's edge.
+    heading = f"{finding.label} ({finding.code}): {finding.band}, {degree:.2f}"
+    yield Line(heading, f"{rank}. ", "bold")
+    reasons = [sentence(str(rule)) for rule in finding.rules] or ["The network alone says so."]
+    yield Line(" ".join([*reasons, *filter(None, [remark])]), "   Why:   ")
+    if finding.rivals:
+        labels = [diagnosis.kb.fault(name).label for name in finding.rivals]
+        yield Line(f"The same signs fit: {listing(labels)}", "   Rival: ")
+    for number, step in enumerate(diagnosis.steps(diagnosis.kb.fault(finding.name))):
+        yield Line(step.text, f"   {'' if number else 'Do:':<7}- ")
+
+
+def _observation(diagnosis: Diagnosis, name: str) -> str:
+    symptom = diagnosis.kb.symptom(name)
+    return str(Condition(symptom, diagnosis.observed[symptom.code]))
+
+
+def _obstacle(diagnosis: Diagnosis, rule: Rule) -> str:
+    for condition in rule.conditions:
+        if diagnosis.truth(condition) is False:
+            if diagnosis.strength(condition):
+                return f"But there is only a faint sign that {condition}."
+            return f"But {_observation(diagnosis, condition.symptom.name)}."
+    unknown = [c.symptom.label for c in rule.conditions if diagnosis.truth(c) is None]
+    return f"Not known yet: {listing(unknown)}"
