@@ -80,6 +80,7 @@ def _diagnosis(
     if not (symptom_arguments or interview):
         return None
     from expert.diagnosis import diagnose, parse_symptom_arguments
+    from expert.diagnosis.saved import load_interview
     from expert.views.console import note
 
     if symptom_arguments and interview:

@@ -38,6 +38,8 @@ def read_xml(path: Path) -> Element:
             mend="Export one fault tree at a time.",
             file=path,
         )
+    if not data.strip():
+        raise ExpertError("The file is empty.", mend="Export the model again.", file=path)
     parser = expat.ParserCreate()
     open_elements = [Element("", {}, path, 0)]
 

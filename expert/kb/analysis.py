@@ -14,7 +14,7 @@ class LookAlikes:
     """Faults that all hold on the same evidence, so that no symptom tells them apart there."""
 
     faults: tuple[Fault, ...]
-    rules: tuple[Rule, ...]
+    rules: list[Rule]
     always: bool  # They have no other rules, so nothing ever tells them apart.
 
 
@@ -40,19 +40,25 @@ def exclusive_levels(kb: KnowledgeBase, tree: FaultTree) -> list[list[str]]:
 
 def look_alikes(kb: KnowledgeBase, faults: Sequence[Fault]) -> list[LookAlikes]:
     """Each group of faults that share a rule, and of which one at least is among `faults`."""
-    sharing: dict[frozenset[Condition], list[Rule]] = defaultdict(list)
+    evidence, by_name = _evidence(kb), {fault.name: fault for fault in kb.faults}
+    twins = defaultdict(list)
+    for fault, sets in evidence.items():
+        twins[frozenset(sets)].append(fault)
+    sharing = defaultdict(list)
     for rule in kb.rules:
         sharing[frozenset(rule.conditions)].append(rule)
-    groups = defaultdict(list)
+    groups = {
+        tuple(group): LookAlikes(
+            tuple(group), [r for r in kb.rules if r.fault == group[0].name], True
+        )
+        for group in twins.values()
+    }
     for rules in sharing.values():
-        if len(rules) > 1:
-            groups[tuple(kb.fault(rule.fault) for rule in rules)].append(rules[0])
-    evidence = _evidence(kb)
-    return [
-        LookAlikes(group, tuple(rules), all(evidence[f] == evidence[group[0]] for f in group))
-        for group, rules in groups.items()
-        if not set(group).isdisjoint(faults)
-    ]
+        sharers = tuple(by_name[rule.fault] for rule in rules)
+        alike = groups.setdefault(sharers, LookAlikes(sharers, [], False))
+        if not alike.always:
+            alike.rules.append(rules[0])
+    return [g for g in groups.values() if len(g.faults) > 1 and set(g.faults) & set(faults)]
 
 
 def implications(kb: KnowledgeBase, faults: Sequence[Fault]) -> list[tuple[Fault, Fault]]:

@@ -1,12 +1,11 @@
 """Nodes, edges and outlines at fixed places, written as DOT. Lengths are points; y runs down."""
 
 import json
-import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple, cast
+from typing import NamedTuple
+
+from expert.views.diagram.graphviz import run_graphviz
 
 Point = tuple[float, float]
 Size = tuple[float, float]
@@ -88,7 +87,7 @@ class Canvas:
                 "digraph tree {",
                 f"graph [{_listed(graph)}]",
                 f'graph [_background="{background}]',
-                "node [fixedsize=true, margin=0]",
+                "node [fixedsize=shape, margin=0]",
                 f'edge [dir=none, color="{INK}", penwidth=0.9]',
                 # Graphviz crops to the nodes, so two unseen ones hold the margins open.
                 f'top_left [{_UNSEEN}, pos="0,0"]',
@@ -111,30 +110,6 @@ def measure(texts: Iterable[Words]) -> dict[Words, Size]:
     boxes = json.loads(run_graphviz(source, "json0"))["objects"]
     sizes = ((72 * float(box["width"]), 72 * float(box["height"])) for box in boxes)
     return dict(zip(distinct, sizes, strict=True))
-
-
-def run_graphviz(source: str, format_name: str) -> bytes:
-    """Render DOT whose nodes are already placed, with the Graphviz inside pygraphviz's wheel."""
-    from pygraphviz import AGraph
-
-    with _muted_stderr():
-        graph = AGraph(string=source)
-        graph.has_layout = True
-        return cast(bytes, graph.draw(format=format_name))
-
-
-@contextmanager
-def _muted_stderr() -> Iterator[None]:
-    """The wheel's Fontconfig is old, and warns of every newer setting on the system."""
-    sys.stderr.flush()
-    saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(nowhere)
 
 
 def _xdot(curve: Sequence[Point], pen: Pen) -> str:

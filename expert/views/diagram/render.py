@@ -12,9 +12,9 @@ from expert.views.diagram.canvas import (
     Size,
     Words,
     measure,
-    run_graphviz,
     straight,
 )
+from expert.views.diagram.graphviz import run_graphviz
 from expert.views.diagram.layout import TreeLayout, wrapped
 from expert.views.diagram.legend import Legend
 from expert.views.diagram.outline import Outline
