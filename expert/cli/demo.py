@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from expert.cli.options import kb_option, open_kb
-from expert.cli.scan import examine, read, write_report, write_scan
+from expert.cli.scan import examine, read
+from expert.cli.scan_outputs import write_report, write_scan
 from expert.errors import ExpertError
 
 _FOLDER = "pond-demo"
@@ -52,14 +53,15 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
     logs, saved = (shlex.quote((folder / name).as_posix()) for name in (_LOGS, _SCAN))
     ideas = {
         "Open the report, with its plots and fault trees": (folder / _REPORT).resolve().as_uri(),
-        **{
-            "Narrow down a cause": f"expert ask --incident {saved} --id {digest.ids[incident]}"
-            for incident in digest.going_on[:1]
-        },
         "See the morning check": f"expert scan {logs} --since 24h",
-        "Scan your own logger files": "expert scan FOLDER --report report.html",
     }
-    note("\n" + "\n".join(f"{idea}:\n  {how}" for idea, how in ideas.items()))
+    if digest.going_on:
+        incident = digest.ids[digest.going_on[0]]
+        ideas["Narrow down a cause"] = f"expert ask --incident {saved} --id {incident}"
+    ideas["Scan your own logger files"] = "expert scan FOLDER --report report.html"
+    note("\nWHAT TO TRY NEXT")
+    for idea, how in ideas.items():
+        note(f"  {idea}:\n    {how}")
 
 
 def _new_folder() -> Path:

@@ -1,6 +1,5 @@
 """`expert scan`: from logger files to incidents, causes and a report."""
 
-import json
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -13,11 +12,11 @@ from expert.cli.options import (
     INPUT_FILE,
     OUTPUT_FILE,
     format_option,
-    is_for_people,
     kb_option,
     open_kb,
     output_option,
 )
+from expert.cli.scan_outputs import Outputs
 from expert.errors import ExpertError, suggest
 
 if TYPE_CHECKING:
@@ -36,8 +35,7 @@ _FAILS_ON: dict[str, Callable[["Incident"], bool]] = {
     "urgent": lambda incident: incident.urgency.name in ("NOW", "TODAY"),
 }
 _STALE = "stale"
-_PAGES = (".html", ".htm")
-_ACCOUNT_LINES = 24
+_ACCOUNT_LINES = 30
 
 
 def _parse_since(_: object, __: object, text: str | None) -> timedelta | datetime | None:
@@ -140,36 +138,26 @@ def command(
       expert scan logs/ --report report.html
       expert scan logs/ --since 24h --fail-on urgent,stale
     """
-    from expert.files import refuse_overwriting, write_text
     from expert.sensors.store import load_model
-    from expert.telemetry.loggers import draft_site
-    from expert.telemetry.scanning import battery_types
     from expert.views.console import note
 
-    output = None if output == Path("-") else output
-    _check_outputs(output, format_name, report, flags, write_site)
+    outputs = Outputs(
+        None if output == Path("-") else output, format_name, report, flags, write_site
+    )
+    outputs.check()
     kb = open_kb(kb_folder)
     site, classifier = _site(site_file, battery, kb), load_model(model)
     loggers = read(paths, site, kb, columns, date_order)
-    for target in (output, report, flags):
-        refuse_overwriting(target, [*loggers.paths, site_file, model])
+    outputs.spare([*loggers.paths, site_file, model])
     _tell_what_was_read(loggers, everything)
     digest = examine(loggers, site, kb, since, classifier)
-
-    # Files first: a reader of standard output, such as `head`, may end the run early.
-    if write_site:
-        write_text(write_site, draft_site(loggers, batteries=battery_types(kb)))
-    if flags:
-        _write_flags(digest, flags)
-    if report:
-        write_report(digest, loggers, report)
-    _write_result(digest, loggers, output, format_name, everything)
-    if written := [str(path) for path in (output, report, flags, write_site) if path]:
-        note(f"Wrote {', '.join(written)}.")
-    elif is_for_people(output, format_name) and not fail_on:
+    outputs.write(digest, loggers, everything=everything)
+    if outputs.paths:
+        note(f"Wrote {', '.join(map(str, outputs.paths))}.")
+    elif outputs.is_summary and not (fail_on or since):
         note("\nFor plots and reasons, add --report report.html")
         if not site_file:
-            note("For your own limits and names, start with --write-site site.yaml")
+            note("To set names and limits, add --write-site site.yaml")
     if _fails(digest, fail_on):
         sys.exit(1)
 
@@ -211,55 +199,6 @@ def examine(
     return Digest(found, kb, loggers.failures, datetime.now())
 
 
-def write_report(digest: "Digest", loggers: "Loggers", path: Path) -> None:
-    from expert.files import write_text
-    from expert.views.report import report_page
-
-    write_text(path, report_page(digest, loggers.account()))
-
-
-def write_scan(digest: "Digest", path: Path | None) -> None:
-    from expert.files import write_text
-    from expert.telemetry.saved import scan_record
-
-    text = json.dumps(scan_record(digest.scan, digest.unread), indent=2) + "\n"
-    if path:
-        write_text(path, text)
-    else:
-        click.echo(text, nl=False)
-
-
-def _check_outputs(
-    output: Path | None,
-    format_name: str | None,
-    report: Path | None,
-    flags: Path | None,
-    write_site: Path | None,
-) -> None:
-    """Refuse before the long work, not after it."""
-    from expert.tables import output_format
-
-    named = [path.resolve() for path in (output, report, flags, write_site) if path]
-    for path in named:
-        if named.count(path) > 1:
-            raise ExpertError("Two outputs have this name.", mend="Rename one.", file=path)
-    if write_site and write_site.exists():
-        mend = "Use it with --site, or choose another name."
-        raise ExpertError("This file exists, and was left as it is.", mend=mend, file=write_site)
-    if report and report.suffix.lower() not in _PAGES:
-        mend = "End its name with .html. For a PDF, print it from a browser."
-        raise ExpertError("The report is a web page.", mend=mend, file=report)
-    if flags == Path("-"):
-        raise ExpertError("The flags need a file of their own.", mend="Write --flags flags.csv.")
-    output_format(flags)
-    if not _is_page(output, format_name):
-        output_format(output, format_name)
-
-
-def _is_page(output: Path | None, format_name: str | None) -> bool:
-    return bool(output and not format_name and output.suffix.lower() in _PAGES)
-
-
 def _site(path: Path | None, battery: str | None, kb: "KnowledgeBase") -> "Site":
     """`--battery` is for the nodes to which the site file gives no type."""
     from dataclasses import replace
@@ -290,39 +229,6 @@ def _tell_what_was_read(loggers: "Loggers", everything: bool) -> None:
         lines = [line for line in lines if not line.startswith(" ")][:_ACCOUNT_LINES]
         lines.append("Add --all to see every file, and what was used, ignored and repaired.")
     note("\n".join([*lines, *(f"Not read: {failure}" for failure in loggers.failures), ""]))
-
-
-def _write_flags(digest: "Digest", path: Path) -> None:
-    from expert.tables import write_table
-    from expert.views.console import progress
-    from expert.views.scan_tables import flag_batches
-
-    with progress("Writing flags") as advance:
-        write_table(flag_batches(digest.scan, advance), path, trusted=["channel"])
-
-
-def _write_result(
-    digest: "Digest",
-    loggers: "Loggers",
-    output: Path | None,
-    format_name: str | None,
-    everything: bool,
-) -> None:
-    from expert.tables import output_format, write_table
-    from expert.views.console import note, show
-    from expert.views.scan import summary_view
-    from expert.views.scan_tables import incident_table
-
-    if is_for_people(output, format_name):
-        show(summary_view(digest, everything=everything), output)
-        return
-    if output and _is_page(output, format_name):
-        write_report(digest, loggers, output)
-    elif output_format(output, format_name) != "json":
-        write_table(incident_table(digest.scan), output, format_name=format_name)
-    else:
-        write_scan(digest, output)
-    note("\n".join([digest.headline, *(f"Warning: {warning}" for warning in digest.warnings)]))
 
 
 def _fails(digest: "Digest", fail_on: Collection[str]) -> bool:

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from expert.errors import ExpertError, suggest
-from expert.files import read_text
+from expert.files import read_versioned_json
 
 if TYPE_CHECKING:
     from expert.telemetry.results import Incident, Recurrence, Scan
 
-VERSION = 1
+FORMAT, VERSION = "scan", 1
 MAX_BYTES = 500_000_000
 
 _ID_LETTERS = "bcdfghjkmnpqrstvwxz23456789"  # No vowels, so no words; nothing that looks alike.
@@ -57,6 +57,7 @@ def scan_record(scan: "Scan", unread: Iterable[ExpertError] = ()) -> dict[str, o
     """Everything that a scan found, fit for JSON. `unread` tells of files that it did not see."""
     ids = IncidentIds(scan)
     return {
+        "format": FORMAT,
         "version": VERSION,
         "start": scan.start.isoformat(),
         "end": scan.end.isoformat(),
@@ -158,22 +159,16 @@ def read_incident(path: str | Path, incident_id: str | None = None) -> SavedInci
         )
     except ExpertError:
         raise
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError):
         raise ExpertError(
-            "This is not a saved scan.",
-            mend="Save one with `expert scan PATH -o scan.json`.",
+            "This saved scan is damaged.",
+            mend="Save it again with `expert scan PATH -o scan.json`.",
             file=path,
-            line=getattr(error, "lineno", None),
         ) from None
 
 
 def _records(path: Path) -> dict[str, Any]:
-    saved = json.loads(read_text(path, max_bytes=MAX_BYTES))
-    if saved["version"] != VERSION:
-        problem = (
-            f"The file has format version {saved['version']}, and this release reads {VERSION}."
-        )
-        raise ExpertError(problem, mend="Upgrade pond-expert.", file=path)
+    saved = read_versioned_json(path, FORMAT, VERSION, max_bytes=MAX_BYTES)
     return {str(record["id"]): record for record in (*saved["incidents"], *saved["silenced"])}
 
 

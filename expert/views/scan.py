@@ -42,7 +42,7 @@ class _Room:
     ended: int | None = None
 
 
-_SHORT = _Room(low_nodes=10, problems=5, nodes_of_a_problem=3, sentences=3, steps=1, ended=6)
+_SHORT = _Room(low_nodes=10, problems=5, nodes_of_a_problem=3, sentences=3, steps=1, ended=8)
 
 
 def summary_view(digest: Digest, *, everything: bool = False) -> RenderableType:
@@ -50,7 +50,7 @@ def summary_view(digest: Digest, *, everything: bool = False) -> RenderableType:
     nodes = list(digest.scan.nodes)
     lines: list[RenderableType] = [
         _text(f"{counted(len(nodes), 'node') if nodes[1:] else nodes[0]}, {digest.period}"),
-        _text(digest.headline, "bold"),
+        *(_text(sentence, "bold") for sentence in digest.headline),
         *(_text(f"Warning: {warning}", "yellow") for warning in digest.warnings),
     ]
     sections = {

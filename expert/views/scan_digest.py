@@ -139,7 +139,7 @@ class Digest:
         return f"{first} to {self.moment(self.scan.end, year=True)}"
 
     @property
-    def headline(self) -> str:
+    def headline(self) -> list[str]:
         parts = []
         if self.water_now:
             parts.append(f"Oxygen is low at {counted(len(self.water_now), 'node')}.")
@@ -153,10 +153,10 @@ class Digest:
             count = sum(len(repeats.incidents) for repeats in self._ended)
             parts.append(f"{counted(count, 'equipment problem')} came and went.")
         if parts:
-            return " ".join(parts)
+            return parts
         if not any(self.judged.values()):
-            return "There were no readings to judge in this time."
-        return f"No {'new ' * bool(self.scan.silenced)}problem was found in these readings."
+            return ["There were no readings to judge in this time."]
+        return [f"No {'new ' * bool(self.scan.silenced)}problem was found in these readings."]
 
     @property
     def warnings(self) -> Iterator[str]:
@@ -209,7 +209,7 @@ class Digest:
     def when(self, incident: Incident) -> str:
         start = self.moment(incident.start)
         if incident.ongoing:
-            return f"since {start}"
+            return f"Since {start}"
         return f"{start} to {self.moment(incident.end)}" if incident.duration else start
 
     def _of_kind(self, kind: str) -> Iterator[Incident]:

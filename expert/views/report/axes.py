@@ -21,7 +21,7 @@ WIDTH, HEIGHT = 1000, 200
 Floats = NDArray[np.float64]
 Tick = tuple[float, str]  # Percent from the left or the top, and its label.
 
-_MOST_TIME_TICKS = 6
+_MOST_TIME_TICKS = 5
 _NARROWEST_SHADE = 4
 # numpy's unit of time, how many of them lie between ticks, and how a tick is written.
 _TIME_STEPS = [
@@ -95,13 +95,13 @@ class ValueAxis:
 
     def place(self, values: Floats) -> Floats:
         """What is off the scale lies on its edge."""
-        return (self.high - values.clip(self.low, self.high)) * (HEIGHT / (self.high - self.low))
+        return np.interp(values, (self.low, self.high), (HEIGHT, 0))
 
     @property
     def ticks(self) -> list[Tick]:
         least = (self.high - self.low) / 4.5
         power = 10.0 ** math.floor(math.log10(least))
-        step = next(size * power for size in (1, 2, 5, 10) if size * power >= least)
+        step = next(size * power for size in (1, 2, 2.5, 5, 10) if size * power >= least)
         values = np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) * step
-        places = (self.place(values) * 100 / HEIGHT).round(2).tolist()
+        places = (self.place(values.astype(float)) * 100 / HEIGHT).round(2).tolist()
         return [(place, f"{value:g}") for place, value in zip(places, values, strict=True)]

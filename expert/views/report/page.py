@@ -44,7 +44,7 @@ class FleetRow:
     node: str
     state: str
     tone: str  # A class of the style sheet.
-    incident: Incident | None  # The most urgent that is going on.
+    incident: Incident | None  # The most urgent, or else the latest.
     shades: dict[str, str]
 
 
@@ -104,14 +104,14 @@ class _Page:
 
     def fleet_row(self, node: str) -> FleetRow:
         own = self.incidents[node]
-        worst = max(own, key=lambda incident: (incident.urgency, incident.ongoing), default=None)
+        worst = max(own, key=lambda i: (i.urgency, i.ongoing, i.end), default=None)
         shades = {"heard": heard(self.scan.nodes[node], self.axis)} | self.axis.shades(own)
         if worst and worst.urgency:
             return FleetRow(node, WHEN_TO_ACT[worst.urgency], self.tone(worst), worst, shades)
         if not self.digest.judged[node]:
             return FleetRow(node, "Not judged", "note", None, shades)
-        if own:
-            return FleetRow(node, WHEN_TO_ACT[Urgency.NOTE], "note", None, shades)
+        if worst:
+            return FleetRow(node, WHEN_TO_ACT[Urgency.NOTE], "note", worst, shades)
         if any(node in incident.nodes for incident in self.scan.silenced):
             return FleetRow(node, "Silenced", "note", None, shades)
         return FleetRow(node, "Nothing found", "quiet", None, shades)
@@ -133,8 +133,17 @@ class _Page:
         first, last = readings.time[0].item(), max(readings.time[-1].item(), incident.end)
         start = incident.start - min(2 * context, incident.start - first)
         axis = TimeAxis.between(start, incident.end + min(context, last - incident.end))
+        own = self.incidents[incident.node]
+        alike = [other for other in own if other.title == incident.title or other.kind == "water"]
         channels = [name for name in incident.channels if name in readings.channels]
-        return self._chart(incident.node, channels[:PLOTS_IN_A_CARD], axis, [incident])
+        return self._chart(incident.node, channels[:PLOTS_IN_A_CARD], axis, alike)
+
+    def first_steps(self, incident: Incident) -> list[str]:
+        """The advice, without what only the less likely causes call for."""
+        later = {step for fault in incident.faults[1:] for step in fault.advice}
+        later.difference_update(*(fault.advice for fault in incident.faults[:1]))
+        later.difference_update(incident.diagnosis.warnings if incident.diagnosis else ())
+        return [step for step in incident.advice if step not in later]
 
     def tree(self, incident: Incident) -> Markup | None:
         """The tree of the likeliest cause, lit by this incident's symptoms."""

@@ -14,7 +14,6 @@ from expert.views.report.axes import WIDTH, Floats, Tick, TimeAxis, ValueAxis
 
 SLICES = WIDTH // 2
 
-_WILD = 2  # A failed reading further than this many ranges from the others is off the scale.
 _FARTHEST = 1e12
 
 
@@ -85,10 +84,10 @@ def extremes(x: Floats, y: Floats) -> NDArray[np.intp]:
 
 
 def _scale(values: Floats, flags: NDArray[np.uint8], limit: float | None) -> ValueAxis:
-    """One reading of -127 must not flatten all the others."""
+    """Failed readings that lie far out are left off the scale, or they would flatten the rest."""
     sound = values[flags != Flag.FAIL]
     if len(sound):
-        reach = _WILD * max(float(np.ptp(sound)), 0.5 * float(np.abs(sound).max()))
+        reach = max(float(np.ptp(sound)), 0.1 * float(np.abs(sound).max()))
         values = values[(values >= sound.min() - reach) & (values <= sound.max() + reach)]
     held = [float(values.min()), float(values.max()), *([] if limit is None else [limit])]
     return ValueAxis.holding(min(held), max(held))

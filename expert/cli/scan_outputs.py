@@ -1,0 +1,120 @@
+"""Where a scan's results go, and in what form."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from expert.cli.options import is_for_people
+from expert.errors import ExpertError
+from expert.files import refuse_overwriting, write_text
+
+if TYPE_CHECKING:
+    from expert.telemetry.loggers import Loggers
+    from expert.views.scan_digest import Digest
+
+_PAGES = (".html", ".htm")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    result: Path | None  # None is standard output.
+    format_name: str | None
+    report: Path | None
+    flags: Path | None
+    site: Path | None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.result, self.report, self.flags, self.site) if path]
+
+    @property
+    def is_summary(self) -> bool:
+        return is_for_people(self.result, self.format_name)
+
+    @property
+    def _is_page(self) -> bool:
+        return bool(self.result and not self.format_name and self.result.suffix.lower() in _PAGES)
+
+    def check(self) -> None:
+        """Refuse before the long work, not after it."""
+        from expert.tables import output_format
+
+        places = [path.resolve() for path in self.paths]
+        for path in self.paths:
+            if path == Path("-"):
+                raise ExpertError("Only -o can be standard output.", mend="Name a file.")
+            if places.count(path.resolve()) > 1:
+                raise ExpertError("Two outputs have this name.", mend="Rename one.", file=path)
+        if self.site and self.site.exists():
+            mend = "Use it with --site, or choose another name."
+            raise ExpertError("This file exists, and is left as it is.", mend=mend, file=self.site)
+        if self.report and self.report.suffix.lower() not in _PAGES:
+            mend = "End its name with .html. For a PDF, print it from a browser."
+            raise ExpertError("The report is a web page.", mend=mend, file=self.report)
+        output_format(self.flags)
+        if not self._is_page:
+            output_format(self.result, self.format_name)
+
+    def spare(self, inputs: Sequence[Path | None]) -> None:
+        for path in self.paths:
+            refuse_overwriting(path, inputs)
+
+    def write(self, digest: "Digest", loggers: "Loggers", *, everything: bool) -> None:
+        """Files come first: a reader of standard output, such as `head`, may end the run early."""
+        from expert.telemetry.loggers import draft_site
+        from expert.telemetry.scanning import battery_types
+        from expert.views.console import note, show
+        from expert.views.scan import summary_view
+
+        if self.site:
+            write_text(self.site, draft_site(loggers, batteries=battery_types(digest.kb)))
+        if self.flags:
+            _write_flags(digest, self.flags)
+        if self.report:
+            write_report(digest, loggers, self.report)
+        if self.is_summary:
+            show(summary_view(digest, everything=everything), self.result)
+        else:
+            self._write_data(digest, loggers)
+        if self.result or not self.is_summary:
+            note("\n".join([*digest.headline, *(f"Warning: {text}" for text in digest.warnings)]))
+
+    def _write_data(self, digest: "Digest", loggers: "Loggers") -> None:
+        from expert.tables import output_format, write_table
+        from expert.views.scan_tables import incident_table
+
+        if self.result and self._is_page:
+            write_report(digest, loggers, self.result)
+        elif output_format(self.result, self.format_name) == "json":
+            write_scan(digest, self.result)
+        else:
+            write_table(incident_table(digest.scan), self.result, format_name=self.format_name)
+
+
+def write_report(digest: "Digest", loggers: "Loggers", path: Path) -> None:
+    from expert.views.report import report_page
+
+    write_text(path, report_page(digest, loggers.account()))
+
+
+def write_scan(digest: "Digest", path: Path | None) -> None:
+    from expert.telemetry.saved import scan_record
+
+    text = json.dumps(scan_record(digest.scan, digest.unread), indent=2) + "\n"
+    if path:
+        write_text(path, text)
+    else:
+        click.echo(text, nl=False)
+
+
+def _write_flags(digest: "Digest", path: Path) -> None:
+    from expert.tables import write_table
+    from expert.views.console import progress
+    from expert.views.scan_tables import flag_batches
+
+    with progress("Writing flags") as advance:
+        write_table(flag_batches(digest.scan, advance), path, trusted=["channel"])
