@@ -25,7 +25,7 @@ channels:
       mL/L: {times: 1.429}
   temperature:
     label: water temperature
-    names: [water temperature, water temp, temperature, temp, wtemp, wtr, tw, wt, t, tmp,
+    names: [water temperature, water temp, temperature, temp, wtemp, wtr, tw, t, tmp,
             temperatura, temperatur, wassertemperatur, suhu, ds18b20, 水温, 温度]
     not_with: [air, ambient, atm, outside, room, soil, cpu, mcu, board, pcb, box, case, chip,
                enclosure, internal, logger, rtc, p, panel, battery, batt, dew, dht, coefficient,
@@ -91,6 +91,7 @@ channels:
     not_with: [power, energy, frequency]
     units:
       V: {spelled: [volt, volts, voltage, vac, vrms, rms]}
+      on/off: {typical: [1, 1], usable: no}
   signal:
     label: signal strength
     names: [rssi, signal strength, signal, csq, rsrp, signal quality, 信号强度, 信号]
@@ -129,6 +130,8 @@ words:
                  calibration, adc, serial, predicted, forecast, pump, relay, note, notes]
   # With one of these, a column is not the time of the reading.
   not_times: [elapsed, zone, fract, tx, up, run, start, stop, end, duration, flag, qc, cal]
+  # These tell rows with one time apart, but do not name nodes.
+  not_nodes: [sec, secs, second, seconds, ms, fract, sample, rep, replicate]
   # Units of other quantities. "pH mV" is no pH, and "Battery mA" is no voltage.
   other_units: [ma, amps, current, w, watts, kw, wh, kwh, ah, mah, hz, kpa, hpa, mbar, torr, lux]
 

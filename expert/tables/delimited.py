@@ -148,6 +148,8 @@ class _DelimitedTable(GridTable):
             for row in reader:
                 if reader.line_num > len(lines):
                     break
+                if reader.line_num > done + 1:  # A stray quote must not swallow rows.
+                    list(csv.reader(texts[done : reader.line_num], reader.dialect, strict=True))
                 if len(row) <= self.width or not self._is_shifted(row):
                     rows.append(row[: self.width] + [""] * (self.width - len(row)))
                     numbers.append(first_line + done)

@@ -46,7 +46,9 @@ def to_numbers(cells: pl.Series, decimal_mark: str = ".") -> pl.Series:
 
 
 def _local_numbers(cells: pl.Series, decimal_mark: str) -> pl.Series:
-    cells = cells.str.strip_chars().str.replace("\N{MINUS SIGN}", "-", literal=True)
+    if cells.str.len_bytes().sum() > cells.str.len_chars().sum():  # Not all ASCII.
+        cells = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-", literal=True)
+    cells = cells.str.strip_chars()
     grouped = cells.str.contains(_GROUPED[decimal_mark]).arg_true()
     if len(grouped):
         cells.scatter(grouped, cells.gather(grouped).str.replace_all(rf"[^-\d{decimal_mark}]", ""))

@@ -22,6 +22,7 @@ HEAD_BYTES = 64_000
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|-?[\d.]+\s*,))')
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _SECOND_JSON_LINE = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
 
 
@@ -71,7 +72,7 @@ def _open(path: Path, source: str, is_header: IsHeader | None) -> Sequence[Table
     if _JSON_START.match(opening) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return [_open_json(path, source, is_header)]
     head = _head(path, source)
-    if "\0" in head[:200]:
+    if len(_BINARY.findall(head[:500])) > 10:
         raise ExpertError("This is not a table.", mend="Export it as CSV or .xlsx.", file=source)
     return [open_delimited(path, source, head, is_header)]
 

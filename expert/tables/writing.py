@@ -1,6 +1,9 @@
 """Writes tables so that users' text stays text, and no half-written file is left."""
 
+import io
 import json
+import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -47,7 +50,7 @@ def write_table(
     """
     name = output_format(path, format_name)
     batches = [frames] if isinstance(frames, pl.DataFrame) else frames
-    with _destination(path) as file:
+    with _destination(path) as file, _plain_os_errors():
         if name in ("csv", "tsv"):
             _write_delimited(batches, file, "," if name == "csv" else "\t", trusted)
         else:
@@ -75,21 +78,18 @@ def _write_delimited(
             file.write(header.write_csv(separator=separator, include_header=False).encode())
         columns = map(_flat, frame.get_columns())
         safe = pl.DataFrame([c if c.name in trusted else _defused(c) for c in columns])
-        with _keeping_broken_pipes(file):
-            safe.write_csv(
-                file, separator=separator, include_header=False, datetime_format=_ISO_TIME
-            )
+        file.flush()  # Polars writes straight to the descriptor.
+        safe.write_csv(file, separator=separator, include_header=False, datetime_format=_ISO_TIME)
 
 
 @contextmanager
-def _keeping_broken_pipes(file: IO[bytes]) -> Iterator[None]:
-    """Polars writes straight to the descriptor, and its errors carry no number."""
-    file.flush()
+def _plain_os_errors() -> Iterator[None]:
+    """Polars tells of a full disk or a closed pipe only in the text of its errors."""
     try:
         yield
-    except OSError as error:
-        if "broken pipe" in str(error).lower():
-            raise BrokenPipeError from error
+    except (OSError, pl.exceptions.ComputeError) as error:
+        if number := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
         raise
 
 
@@ -144,7 +144,7 @@ def _write_parquet(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
 def _write_workbook(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     import xlsxwriter
 
-    whole = _fit_for_excel(frames)
+    whole, packed = _fit_for_excel(frames), io.BytesIO()
     with tempfile.TemporaryDirectory(prefix="expert-") as folder:
         options = {
             "constant_memory": True,
@@ -154,7 +154,7 @@ def _write_workbook(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
             "default_date_format": "yyyy-mm-dd hh:mm:ss",
         }
         try:
-            with xlsxwriter.Workbook(file, options) as book:
+            with xlsxwriter.Workbook(packed, options) as book:
                 sheet = book.add_worksheet()
                 sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
                 sheet.freeze_panes(1, 0)
@@ -166,6 +166,7 @@ def _write_workbook(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
                     sheet.write_row(number, 0, row)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+    file.write(packed.getbuffer())
 
 
 def _fit_for_excel(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:

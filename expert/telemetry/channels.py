@@ -103,7 +103,7 @@ def load_channels(path: Path | None = None) -> Vocabulary:
     if top["version"].text() != "1":
         top["version"].complain("Only version 1 can be read.", "Update pond-expert.")
     roles = top["roles"].fields(required=ROLES)
-    lists = ["filler", "not_readings", "not_times", "other_units"]
+    lists = ["filler", "not_readings", "not_times", "not_nodes", "other_units"]
     words = top["words"].fields(required=lists)
     cells = top["cells"].fields(required=["blank", "error", "error_codes"])
     vocabulary = Vocabulary(
@@ -122,7 +122,7 @@ def _quantity(name: str, entry: Entry) -> Quantity:
     keys = entry.fields(
         required=["label", "names", "units"], optional=["not_with", "vital", "helper"]
     )
-    units = {}
+    units: dict[str, Unit] = {}
     for unit_name, unit_entry in keys["units"].mapping().items():
         unit, spellings = _unit(unit_name, unit_entry)
         units |= dict.fromkeys([squash(unit_name), *spellings], unit)

@@ -33,6 +33,7 @@ class FileAccount:
     rows: int = 0
     nodes: dict[str, None] = field(default_factory=dict)  # An ordered set.
     station: str = ""  # The logger's name in a Campbell TOA5 header.
+    serial_number: str = ""  # From the same header.
     site_node: str | None = None  # The node under which the site file lists it.
     time_columns: list[str] = field(default_factory=list)
     node_columns: list[str] = field(default_factory=list)

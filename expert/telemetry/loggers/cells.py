@@ -31,15 +31,24 @@ class Cells:
     def holds(self, kind: Cell) -> bool:
         return bool((self.kinds == np.uint8(kind)).any())
 
+    def has_readings(self) -> bool:
+        """Error codes count: they show that a probe is there."""
+        return self.holds(Cell.VALUE) or self.holds(Cell.ERROR)
+
     def mark(self, rows: NDArray[np.bool_], kind: Cell) -> None:
         self.values[rows], self.kinds[rows] = np.nan, kind
+
+
+def is_plain(cells: pl.Series) -> bool:
+    """Whether the cells can be read as text. Parquet also has lists, bytes and the like."""
+    return not cells.dtype.is_nested() and cells.dtype not in (pl.Binary, pl.Duration)
 
 
 def read_cells(
     cells: pl.Series, decimal_mark: str, vocabulary: Vocabulary, column: Column | None
 ) -> Cells:
     """`column` lets its own units follow the numbers."""
-    if cells.dtype.is_nested() or cells.dtype.is_temporal() or cells.dtype == pl.Binary:
+    if not is_plain(cells) or cells.dtype.is_temporal():
         cells = pl.repeat("text", len(cells), eager=True)
     if cells.dtype == pl.Float32:
         cells = cells.cast(pl.String)  # So that -888.88 stays that.

@@ -87,11 +87,8 @@ def _choose_order(
     orders = [order for order in readings if valid[order] >= enough]
     if given in orders:
         return given, "as given"
-    if given in readings:
-        problem = f"Some dates cannot be {given}."
-        raise ExpertError(problem, mend=f"They fit --date-order {orders[0]}.", file=source)
     if len(orders) == 1:
-        return orders[0], "as no other order fits"
+        return orders[0], f"as they cannot be {given}" if given else "as no other order fits"
     if all(np.array_equal(readings[orders[0]], readings[order]) for order in orders):
         return orders[0], ""
     nights = {order: _nights_sampled(readings[order]) for order in orders}
@@ -125,10 +122,11 @@ def _use_one_offset(clock: Clock, offsets: NDArray[np.integer]) -> None:
     known = (offsets != NO_OFFSET) & (clock.times != NEVER)
     if not known.any():
         return
-    clock.offset = int(offsets[np.where(known, clock.times, NEVER).argmax()])
-    others = np.flatnonzero(known & (offsets != clock.offset))
-    if len(others):
-        clock.times[others] += (clock.offset - offsets[others].astype(np.int64)) * MINUTE
+    clock.offset = int(offsets[known.argmax()])
+    if (known & (offsets != clock.offset)).any():
+        utc = clock.times[known] - offsets[known].astype(np.int64) * MINUTE
+        clock.offset = int(offsets[known][utc.argmax()])
+        clock.times[known] = utc + clock.offset * MINUTE
         clock.notes.append(f"The offset changes: all times were put in {zone(clock.offset)}.")
 
 

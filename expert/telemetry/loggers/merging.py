@@ -19,12 +19,16 @@ _TELLING = np.argsort([Cell.VALUE, Cell.ERROR, Cell.GARBLED, Cell.BLANK, Cell.AB
 
 
 def merge_node(name: str, traces: list[Trace]) -> NodeReadings | None:
-    """Records what was used and repaired in each file's account. None if only helpers are left."""
+    """Records what was used and repaired in each file's account. None if it has no readings."""
     _use_one_offset(traces)
     rivals: defaultdict[Quantity, list[Trace]] = defaultdict(list)
     for trace in traces:
         rivals[trace.column.quantity].append(trace)
-    chosen = {quantity.name: _best_columns(own) for quantity, own in rivals.items()}
+    chosen = {
+        quantity.name: _best_columns(own)
+        for quantity, own in rivals.items()
+        if any(trace.cells.has_readings() for trace in own)
+    }
     _convert_saturation(chosen)
     kept = {key: own for key, own in chosen.items() if not own[0].column.quantity.helper}
     if not kept:

@@ -58,8 +58,7 @@ class Names:
         if len(name) + len(unit_text) > LONGEST_NAME:
             return UNKNOWN
         outside = _words(_BRACKETS.sub(" ", name))
-        asides = [text for text in _BRACKETS.findall(name) if not _SERIAL_NUMBER.search(text)]
-        words = outside + _words(" ".join(asides))
+        words = outside + _words(asides(name))
         found = list(_phrases(outside, self.aliases)) or list(_phrases(words, self.aliases))
         found = [hit for hit in found if not self.aliases[hit[2]].is_initial] or found
         if not found:
@@ -78,12 +77,15 @@ class Names:
             return Column(name, alias.quantity, alias.rank + DOUBTFUL, rest.unit)
         return Column(name, alias.quantity, alias.rank, rest.unit, place)
 
+    def has_word(self, name: str, known: Container[str]) -> bool:
+        return any(word.casefold() in known for word in _words(name[:LONGEST_NAME]))
+
     def _role_rank(self, role: str, name: str) -> int | None:
         """Where the name stands among those of a role, if it is one."""
         known = self.vocabulary.roles[role]
         words = _words(_BRACKETS.sub(" ", name[:LONGEST_NAME]))
         if role == "time":
-            if self.vocabulary.words["not_times"] & {word.casefold() for word in _words(name)}:
+            if self.has_word(name, self.vocabulary.words["not_times"]):
                 return None
             return min((known.index(key) for *_, key in _phrases(words, known)), default=None)
         while words and squash("".join(words)) not in known:
@@ -105,9 +107,9 @@ class _Rest:
         at = 0
         while at < len(words):
             end, unit = units.get(at, (at + 1, ""))
-            if at and words[at - 1].casefold() in self.names.vocabulary.roles["node"]:
+            follows_node = at and words[at - 1].casefold() in self.names.vocabulary.roles["node"]
+            if follows_node and end == at + 1 and len(words[at]) == 1 and words[at].isalpha():
                 self._place_word(words[at])  # The C of "Pond C" is no unit.
-                end = at + 1
             elif unit and (follows_name or len(unit) > 1 or unit == "%"):
                 self._unit(unit, "".join(words[at:end]))
             else:
@@ -131,6 +133,11 @@ class _Rest:
     def _place_word(self, word: str) -> None:
         if word.casefold() not in self.names.vocabulary.words["filler"]:
             self.place.append(word)
+
+
+def asides(name: str) -> str:
+    """What stands in brackets, other than serial numbers."""
+    return " ".join(text for text in _BRACKETS.findall(name) if not _SERIAL_NUMBER.search(text))
 
 
 def _words(text: str) -> list[str]:

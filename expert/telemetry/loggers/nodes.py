@@ -22,7 +22,7 @@ _MONTH = (
 _YEAR = r"(?:19|20)\d\d"
 # What differs between the files of one node: dates, parts and copies.
 _INSTALMENT = re.compile(
-    rf"(?<![^\W_])(?:\d\d[-_.]){{1,2}}{_YEAR}(?!\d)|(?<!\d)\d\d[-.]\d\d[-.]\d\d(?!\d)"
+    rf"(?<![^_ ])(?:\d\d[-.]){{1,2}}{_YEAR}(?![-.]?\d)|(?<![^_ ])\d\d[-.]\d\d[-.]\d\d(?![-.]?\d)"
     rf"|(?<!\d){_YEAR}(?:[-_. T]?\d\d){{0,5}}Z?(?![^\W_])"
     rf"|(?<![a-z])(?:{_MONTH})(?:[-_ ]?\d\d)?(?![^\W_])"
     r"|(?<![a-z])(?:part|week|day|month)[-_ ]?\d+|\(\d+\)|(?<![a-z])copy\b",
@@ -89,7 +89,7 @@ def _shortest_names(paths: list[list[str]]) -> list[str]:
 
 def _are_several(traces: list[Trace]) -> bool:
     """Whether two files give different readings of one column for the same stretch of time."""
-    if len({trace.file for trace in traces}) == 1:
+    if len({trace.file.serial_number or trace.file for trace in traces}) == 1:
         return False
     for rivals in _grouped(traces, lambda t: (t.place, t.column.quantity, t.preference)).values():
         rivals.sort(key=lambda trace: trace.times[0])

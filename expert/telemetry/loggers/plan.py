@@ -8,11 +8,13 @@ import polars as pl
 
 from expert.tables import Table
 from expert.telemetry.channels import Use, squash
-from expert.telemetry.loggers.names import Column, Names
+from expert.telemetry.loggers.cells import is_plain
+from expert.telemetry.loggers.names import Column, Names, asides
 from expert.telemetry.loggers.stamps import Kind, kind_of
 
 MAX_UNIT_ROWS = 3
-KEY_SAMPLE_ROWS = 20_000
+ASKED = "as asked"
+SAMPLE_ROWS = 200_000
 REPEATS_WORTH_A_KEY = 0.3
 
 _DATA_CELL = re.compile(r"^[-+]?[\d.,]+$|\d:\d\d|\d{4}")
@@ -21,11 +23,12 @@ _DATA_CELL = re.compile(r"^[-+]?[\d.,]+$|\d:\d\d|\d{4}")
 class Labels:
     """Reads column names, with what the user has said of them first."""
 
-    def __init__(self, names: Names, given: Mapping[str, str]) -> None:
+    def __init__(self, names: Names, given: Mapping[str, str], matched: set[str]) -> None:
+        """The given names that turn up are added to `matched`."""
         self.names = names
         self.given = {_key(name): names.vocabulary.use(use) for name, use in given.items()}
         self.typed = {_key(name): name for name in given}
-        self.matched: set[str] = set()
+        self.matched = matched
 
     def use(self, name: str) -> Use | None:
         if use := self.given.get(_key(name)):
@@ -39,8 +42,8 @@ class Labels:
             return guess
         quantity = self.names.vocabulary.channels.get(use.name)
         if quantity is None:
-            return "as asked"
-        stated = self.names.column(use.name, f"{name} {unit_text}")
+            return ASKED
+        stated = self.names.column(use.name, f"{asides(name)} {unit_text}")
         if isinstance(guess, Column) and guess.quantity is quantity:
             return replace(guess, rank=-1, unit=use.unit or guess.unit)
         return Column(name, quantity, -1, use.unit or getattr(stated, "unit", None))
@@ -53,6 +56,10 @@ class Labels:
         return sorted(
             (name for name in ranks if ranks[name] is not None), key=lambda n: ranks[n] or 0
         )
+
+    def knows_any(self, header: list[str]) -> bool:
+        has_channel = any(isinstance(self.column(name), Column) for name in header)
+        return has_channel or bool(self.with_role("time", header))
 
     def is_header(self, cells: list[str]) -> bool:
         if any(cell[:1].isdigit() and _DATA_CELL.match(cell) for cell in cells[:3]):
@@ -88,7 +95,7 @@ class Plan:
 def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
     """From the table's first batch."""
     plan = _plan_of_units(top)
-    body = top[plan.unit_rows : KEY_SAMPLE_ROWS]
+    body = top[plan.unit_rows : SAMPLE_ROWS]
     _choose_time(plan, body, labels)
     free = [name for name in table.columns if name not in plan.time_columns]
     typed = dict(zip(table.columns, table.header, strict=True))
@@ -99,8 +106,8 @@ def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
             plan.columns.append(replace(column, name=name))
         else:
             plan.ignored[name] = column
-    free = [name for name in plan.ignored if not top[name].dtype.is_nested()]
-    _choose_long_columns(plan, top[plan.unit_rows :], labels, free)
+    free = [name for name in plan.ignored if is_plain(top[name])]
+    _choose_long_columns(plan, body, labels, free)
     taken = {plan.channel_column, plan.value_column, plan.unit_column}
     _choose_nodes(plan, body, labels, [name for name in free if name not in taken])
     taken |= set(plan.node_columns)
@@ -120,17 +127,20 @@ def _plan_of_units(top: pl.DataFrame) -> Plan:
 
 
 def _choose_time(plan: Plan, body: pl.DataFrame, labels: Labels) -> None:
-    named = {name: kind_of(body[name]) for name in labels.with_role("time", body.columns)}
-    for kinds in (named, None):
-        if kinds is None:  # Under an unknown name, only written dates are sure to be times.
-            others = {name: kind_of(body[name]) for name in body.columns if not labels.use(name)}
-            kinds = {n: k for n, k in others.items() if k in ("stamp", "date", "clock")} | named
+    def choose(kinds: dict[str, Kind | None], choices: list[tuple[Kind, ...]]) -> bool:
         first = {kind: name for name, kind in reversed(kinds.items())}
-        choices: list[tuple[Kind, ...]] = [("stamp",), ("date", "clock"), ("epoch",), ("serial",)]
-        for choice in choices if kinds is named else [*choices, ("date",)]:
+        for choice in choices:
             if all(kind in first for kind in choice):
                 plan.time_columns, plan.time_kind = [first[kind] for kind in choice], choice[0]
-                return
+                return True
+        return False
+
+    written: list[tuple[Kind, ...]] = [("stamp",), ("date", "clock")]
+    named = {name: kind_of(body[name]) for name in labels.with_role("time", body.columns)}
+    if not choose(named, [*written, ("epoch",), ("serial",)]):
+        # Under an unknown name, a mere number is not taken for a time.
+        others = {name: kind_of(body[name]) for name in body.columns if not labels.use(name)}
+        choose(named | others, [*written, ("date",)])
 
 
 def _choose_long_columns(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str]) -> None:
@@ -163,11 +173,20 @@ def _choose_nodes(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str
     found = distinct()
     if found > body.height * (1 - REPEATS_WORTH_A_KEY):
         return
-    for name in dict.fromkeys(named + [name for name in free if not labels.use(name)]):
-        labelling = body[name].n_unique() <= body.height / 3 and not (
-            body[name].cast(pl.String).str.contains(r"^[-+]?\d*[.,]\d+$").any()
-        )
-        split = distinct(name) if name in named or labelling else found
-        if split > found * 1.3 and (name in named or split > body.height * 0.95):
+    others = [name for name in free if name not in named and _may_name_nodes(body[name], labels)]
+    for name in named + others:
+        split = distinct(name)
+        # An unknown column must part all the rows, into about as many nodes as share a time.
+        convinces = split > body.height * 0.95 and body[name].n_unique() <= 2 * split / found
+        if split > found * 1.3 and (name in named or convinces):
             plan.node_columns.append(name)
             found = split
+
+
+def _may_name_nodes(cells: pl.Series, labels: Labels) -> bool:
+    return not (
+        labels.use(cells.name)
+        or labels.names.has_word(cells.name, labels.names.vocabulary.words["not_nodes"])
+        or cells.n_unique() > len(cells) / 3
+        or cells.cast(pl.String).str.contains(r"^[-+]?\d*[.,]\d+$").any()
+    )

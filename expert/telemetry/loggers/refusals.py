@@ -5,9 +5,9 @@ import numpy as np
 from expert.errors import ExpertError
 from expert.tables import Table
 from expert.telemetry.loggers.names import UNKNOWN
-from expert.telemetry.loggers.plan import Labels, Plan
+from expert.telemetry.loggers.plan import ASKED, Labels, Plan
 from expert.telemetry.loggers.sheet import Sheet
-from expert.telemetry.loggers.stamps import NEVER, Milliseconds
+from expert.telemetry.loggers.stamps import NEVER
 from expert.telemetry.readings import Cell
 
 TOLERATED_UNTIMED_ROWS = 0.1
@@ -42,8 +42,10 @@ def require_times(table: Table, plan: Plan, labels: Labels) -> None:
 
 
 def require_readings(table: Table, sheet: Sheet, labels: Labels) -> None:
-    if any(not probe.column.quantity.helper for probe in sheet.probes):
+    if any(not p.column.quantity.helper and p.cells.has_readings() for p in sheet.probes):
         return
+    if set(sheet.plan.ignored.values()) == {ASKED}:
+        raise NotALogger("its columns are ignored, as asked", mend="", file=table.source)
     ignored = sheet.plan.ignored
     if sheet.plan.value_column:
         ignored = {name: why for name, why in ignored.items() if name not in table.columns}
@@ -59,8 +61,9 @@ def require_readings(table: Table, sheet: Sheet, labels: Labels) -> None:
     )
 
 
-def count_untimed(table: Table, sheet: Sheet, times: Milliseconds) -> int:
+def count_untimed(table: Table, sheet: Sheet) -> int:
     """Rows with readings but no time. A few are glitches; more are refused, not dropped."""
+    times = sheet.clock.times
     untimed = times == NEVER
     if not untimed.any():
         return 0
@@ -69,7 +72,7 @@ def count_untimed(table: Table, sheet: Sheet, times: Milliseconds) -> int:
         rows = slice(None) if probe.rows is None else probe.rows
         has_value[rows] |= probe.cells.kinds == Cell.VALUE
     lost = np.flatnonzero(untimed & has_value)
-    known = len(lost) - (sheet.clock.strays if sheet.clock else 0)
+    known = len(lost) - sheet.clock.strays
     if known > max(FOOTER_ROWS, len(times) * TOLERATED_UNTIMED_ROWS) or untimed.all():
         raise table.error(
             sheet.plan.unit_rows + int(lost[0] if len(lost) else 0),

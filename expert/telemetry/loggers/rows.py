@@ -49,7 +49,7 @@ def read_rows(
 ) -> Rows:
     """Read one table, with or without times. Of several columns for a channel, the best is used."""
     check_date_order(date_order)
-    labels = Labels(Names(load_channels(channels_file)), columns or {})
+    labels = Labels(Names(load_channels(channels_file)), columns or {}, set())
     source = open_table(path, is_header=labels.is_header)
     table = source.read()
     sheet = read_sheet(source, labels, date_order, check=lambda plan: None)
@@ -57,7 +57,7 @@ def read_rows(
     above = sheet.plan.unit_rows
     node = np.zeros(table.height, np.int32)
     node[above:] = 0 if sheet.nodes is None else sheet.nodes
-    times = np.append(np.full(above, NEVER), sheet.clock.times) if sheet.clock else None
+    times = np.append(np.full(above, NEVER), sheet.clock.times) if sheet.plan.time_columns else None
     ranked = sorted(sheet.probes, key=lambda p: (not p.cells.holds(Cell.VALUE), p.preference("")))
     best = {probe.column.quantity.name: probe for probe in reversed(ranked)}
     best = {name: best[name] for name in labels.names.vocabulary.channels if name in best}

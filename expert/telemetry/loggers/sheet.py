@@ -16,14 +16,13 @@ from expert.telemetry.loggers.clock import Clock, settle_clock
 from expert.telemetry.loggers.names import Column
 from expert.telemetry.loggers.plan import Labels, Plan, make_plan
 from expert.telemetry.loggers.stamps import offset_in_name, read_stamps
-from expert.telemetry.readings import Cell
 
 TOLERATED_RAGGED_ROWS = 0.02
 
 Preference = tuple[bool, bool, bool, int]
 
 
-@dataclass
+@dataclass(eq=False)
 class Probe:
     """One column's readings, in the standard unit unless that is per cent saturation."""
 
@@ -41,10 +40,13 @@ class Probe:
 
 @dataclass
 class Sheet:
-    """Rows are counted from the first under the header and its units."""
+    """Rows are counted from the first under the header and its units.
+
+    The clock is empty if the plan has no time column.
+    """
 
     plan: Plan
-    clock: Clock | None
+    clock: Clock
     nodes: NDArray[np.int32] | None  # Indexes into `node_names`.
     node_names: list[str]
     probes: list[Probe] = field(default_factory=list)
@@ -56,17 +58,26 @@ class _Codes:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self.columns = columns
-        self.keys: dict[tuple[str, ...], int] = {}
+        self.keys: list[tuple[str, ...]] = []
+        self.folded: dict[tuple[str, ...], int] = {}
         self.buffer = bytearray()
 
     def add(self, batch: pl.DataFrame) -> None:
         texts = (batch[name].cast(pl.String).fill_null("") for name in self.columns)
         frame = pl.DataFrame({str(number): text for number, text in enumerate(texts)})
         distinct = frame.unique(maintain_order=True)
-        codes = [self.keys.setdefault(key, len(self.keys)) for key in distinct.iter_rows()]
+        codes = list(map(self._code, distinct.iter_rows()))
         coded = distinct.with_columns(code=pl.Series(codes, dtype=pl.Int32))
         joined = frame.join(coded, on=frame.columns, maintain_order="left")
         self.buffer += joined["code"].to_numpy().data
+
+    def _code(self, key: tuple[str, ...]) -> int:
+        """`Pond 1` and `pond  1` are the same, under the spelling that came first."""
+        tidy = tuple(" ".join(text.split()) for text in key)
+        code = self.folded.setdefault(tuple(map(str.casefold, tidy)), len(self.keys))
+        if code == len(self.keys):
+            self.keys.append(tidy)
+        return code
 
     def codes(self) -> NDArray[np.int32]:
         return np.frombuffer(self.buffer, np.int32)
@@ -121,7 +132,7 @@ def read_sheet(
         if plan.time_columns:
             stamps.append(read_stamps([batch[name] for name in plan.time_columns], plan.time_kind))
         on_batch()
-    clock = None
+    clock = Clock(np.empty(0, np.int64))
     if stamps:
         name = plan.time_columns[0]
         heading = f"{name} {plan.units.get(name, '')}"
@@ -169,9 +180,9 @@ def _add_probe(
 ) -> None:
     vocabulary = labels.names.vocabulary
     unit, is_guess = unit_of(column, cells, vocabulary)
-    if not cells.holds(Cell.VALUE) and not cells.holds(Cell.ERROR):
+    if not cells.has_readings():  # It is kept, as other files may show that the probe is there.
         sheet.plan.ignored[column.name] = "no numbers"
-    elif not unit.usable:
+    if not unit.usable:
         in_unit = f"{'seems to be ' if is_guess else ''}in {unit.name}"
         sheet.plan.ignored[column.name] = f"{in_unit}, not {column.quantity.unit.name}"
     else:

@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from expert.tables import to_numbers
+from expert.telemetry.loggers.cells import is_plain
 from expert.telemetry.site import DATE_ORDERS
 
 Milliseconds = NDArray[np.int64]
@@ -81,7 +82,7 @@ class Stamps:
 
 def kind_of(cells: pl.Series) -> Kind | None:
     """What most of a sample of the cells hold."""
-    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+    if not is_plain(cells):
         return None
     filled = cells.drop_nulls()
     texts = filled.gather_every(len(filled) // 16 + 1).cast(pl.String).to_list()
@@ -201,7 +202,7 @@ def _format_of(text: str) -> _Format | None:
         clock = _clock_pattern(*time.groups())
         frame = frame[: time.start()] + clock + frame[time.end() :]
     offset = re.search(_OFFSET, frame) if clock else None
-    if not dates or re.search(r"\d", frame[: offset.start()] if offset else frame):
+    if not dates or re.search(r"(?<!%)\d", frame[: offset.start()] if offset else frame):
         return None
     minutes = 0 if re.search(r"(?:Z|UTC|GMT)$", frame) else NO_OFFSET
     frame = _WEEKDAY.sub("%A", frame)

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from expert.telemetry.channels import Unit
 from expert.telemetry.loggers.account import FileAccount
 from expert.telemetry.loggers.cells import Cells
-from expert.telemetry.loggers.names import Column
+from expert.telemetry.loggers.names import Column, Names
 from expert.telemetry.loggers.sheet import Preference, Probe, Sheet, group_rows
 from expert.telemetry.loggers.stamps import HOUR, NEVER, Milliseconds
-from expert.telemetry.readings import Cell
 
 
 @dataclass(eq=False)
@@ -31,9 +30,9 @@ class Trace:
     preference: Preference
 
 
-def cut_traces(sheet: Sheet, times: Milliseconds, file: FileAccount) -> Iterator[Trace]:
+def cut_traces(sheet: Sheet, file: FileAccount, names: Names) -> Iterator[Trace]:
     """Takes the sheet's arrays over, one at a time, to need little more memory than they do."""
-    places = _places(sheet.probes)
+    times, places = sheet.clock.times, _places(sheet.probes, names)
     wide = [probe for probe in sheet.probes if probe.rows is None]
     for probes in filter(None, [wide, *([p] for p in sheet.probes if p.rows is not None)]):
         rows = slice(None) if probes[0].rows is None else probes[0].rows
@@ -45,8 +44,8 @@ def cut_traces(sheet: Sheet, times: Milliseconds, file: FileAccount) -> Iterator
         for label, part in zip(sheet.node_names, parts, strict=True):
             node_times = sorted_times[part]
             for probe in probes:
-                cells, place = probe.cells[part], places[id(probe)]
-                if (cells.kinds != np.uint8(Cell.BLANK)).any():
+                place = places[probe]
+                if len(node_times):
                     yield Trace(
                         file,
                         label,
@@ -55,7 +54,7 @@ def cut_traces(sheet: Sheet, times: Milliseconds, file: FileAccount) -> Iterator
                         probe.unit,
                         probe.unit_is_guess,
                         node_times,
-                        cells,
+                        probe.cells[part],
                         probe.preference(place),
                     )
 
@@ -87,7 +86,7 @@ def _note_disorder(steps: Milliseconds, file: FileAccount) -> None:
         file.note("Rows were not in order of time, and were sorted.")
 
 
-def _places(probes: list[Probe]) -> dict[int, str]:
+def _places(probes: list[Probe], names: Names) -> dict[Probe, str]:
     """`pond 1 DO` and `pond 2 DO` are two nodes, but a lone `pond 1 DO` is just the oxygen.
 
     Beside a plain `temperature`, a `shed temperature` is something else, and is passed over. A
@@ -96,25 +95,29 @@ def _places(probes: list[Probe]) -> dict[int, str]:
     by_channel = defaultdict(list)
     for probe in probes:
         by_channel[probe.column.quantity].append(probe)
-    places = {id(probe): probe.column.place for probe in probes}
-    several: dict[str, str] = {}
+    places = {probe: probe.column.place for probe in probes}
+    node_words = names.vocabulary.roles["node"]
+    ponds = {
+        place.casefold(): place for place in places.values() if names.has_word(place, node_words)
+    }
+    several = ponds if len(ponds) > 1 else {}
     for quantity, rivals in by_channel.items():
         if quantity.vital:
             _number_twins(rivals, places)
-        plain = [probe for probe in rivals if not places[id(probe)]]
+        plain = [probe for probe in rivals if not places[probe]]
         if plain and quantity.vital and not all(probe.unit.saturation for probe in plain):
             rivals = [probe for probe in rivals if not probe.unit.saturation]
-        named = {places[id(probe)].casefold(): places[id(probe)] for probe in rivals}
+        named = {places[probe].casefold(): places[probe] for probe in rivals}
         if len(named) > 1 and (quantity.vital or not plain):
             several = named | several
     return {key: several.get(place.casefold(), "") for key, place in places.items()}
 
 
-def _number_twins(probes: list[Probe], places: dict[int, str]) -> None:
+def _number_twins(probes: list[Probe], places: dict[Probe, str]) -> None:
     """Columns whose names do not tell them apart are still separate probes."""
     seen: defaultdict[tuple[str, int, str], int] = defaultdict(int)
     for probe in probes:
         key = (probe.column.place.casefold(), probe.column.rank, probe.unit.name)
         seen[key] += probe.rows is None
         if seen[key] > 1:
-            places[id(probe)] = f"{probe.column.place} probe {seen[key]}".strip()
+            places[probe] = f"{probe.column.place} probe {seen[key]}".strip()

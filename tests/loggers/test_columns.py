@@ -1,0 +1,170 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from expert.errors import ExpertError
+from expert.files import builtin_folder
+from expert.telemetry.loggers import read_loggers, read_rows
+from expert.telemetry.loggers.oxygen import solubility
+from expert.telemetry.readings import Cell
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "channel", "value"),
+    [
+        ("Dissolved Oxygen [ppm]", 7, "do", 7),
+        ("DOmgL", 7, "do", 7),
+        ("DO sensor mg/L", 40, "do", 40),
+        ("RDO Concentration (mg/L) (637401)", 7, "do", 7),
+        ("Oxígeno disuelto (mg/L)", 7, "do", 7),
+        ("溶解氧", 7, "do", 7),
+        ("field1 (pH)", 7, "ph", 7),
+        ("pHValue", 7, "ph", 7),
+        ("WaterTemp_Avg", 25, "temperature", 25),
+        ("tempf", 41, "temperature", 5),
+        ("Temp", 77, "temperature", 25),
+        ("Pond F Temp", 25, "temperature", 25),
+        ("Temp (K)", 298.15, "temperature", 25),
+        ("Temperature", "41 °F", "temperature", 5),
+        ("EC (μS/cm)", 50, "conductivity", 0.05),
+        ("EC (µS/cm)", 7999, "conductivity", 7.999),
+        ("NH3-N", 0.2, "ammonia", 0.2),
+        ("vbat", 3700, "battery", 3.7),
+        ("Solar Battery Voltage", 12.5, "battery", 12.5),
+        ("PV_V", 18, "solar", 18),
+        ("AC Voltage", 230, "mains", 230),
+        ("CSQ", 10, "signal", -93),
+        ("rssi", -127, "signal", -127),
+    ],
+)
+def test_names_and_units(hourly, values, name, cell, channel, value):
+    assert values(hourly(name, cell)) == {"pond": {channel: [value]}}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["do_cor", "do_qual", "QC_Flag_DO", "F_DO", "DO_Std", "DOC", "dose", "photo", "pH mV"],
+        *["Air Temp", "AirTC_Avg", "PTemp_C", "Battery Temp", "Battery %", "Battery (mA)"],
+        *["Solar (W/m2)", "Batt_CHECK", "Temperature (air)", "t test"],
+    ],
+)
+def test_lookalikes_are_ignored_and_listed(hourly, name):
+    loggers = read_loggers([hourly(f"orp,{name}", "200,7")])
+    assert list(loggers.nodes[0].channels) == ["orp"]
+    assert name in loggers.files[0].ignored
+
+
+def test_cells_that_are_not_readings_are_told_apart(hourly):
+    cells = ["25", "", "NULL", "-", "NAN", "inf", "-9999", "-127", "85", "3.4e38", "2#5"]
+    channel = read_loggers([hourly("temp", *cells)]).nodes[0].channels["temperature"]
+    assert list(channel.cells) == [Cell.VALUE, *[Cell.BLANK] * 2, *[Cell.ERROR] * 7, Cell.GARBLED]
+    assert np.isnan(channel.values[1:]).all()
+
+
+def test_error_codes_belong_to_a_unit(hourly, values):
+    assert values(hourly("temp F,csq", "85,99", "185,20"))["pond"] == {
+        "temperature": [29.444, None],
+        "signal": [None, -73],
+    }
+
+
+@pytest.mark.parametrize(
+    ("celsius", "salinity", "tabled"), [(0, 0, 14.62), (20, 0, 9.09), (30, 0, 7.56), (20, 35, 7.40)]
+)
+def test_solubility_agrees_with_the_standard_tables(celsius, salinity, tabled):
+    assert solubility(celsius, salinity) == pytest.approx(tabled, abs=0.01)
+
+
+def test_saturation_is_converted_even_while_the_thermometer_fails(hourly, values):
+    path = hourly("DO %,temp,sal", "100,20,35", "25,-127,35")
+    assert values(path)["pond"]["do"] == pytest.approx([7.40, 1.85], abs=0.01)
+    assert "mg/L with the temperature and the measured salinity" in str(
+        read_loggers([path]).account()
+    )
+
+
+def test_milligrams_go_before_saturation_unless_they_are_blank(hourly, values):
+    assert values(hourly("DO %,DO mg/L", "100,7"))["pond"] == {"do": [7]}
+    assert values(hourly("DO %,DO mg/L,temp", "100,,20"))["pond"]["do"] == [9.092]
+
+
+@pytest.mark.parametrize(
+    ("header", "nodes"),
+    [
+        ("DO,DO bottom", ["pond", "pond bottom"]),
+        ("DO,DO", ["pond", "pond probe 2"]),
+        ("DO1,DO2", ["pond 1", "pond 2"]),
+        ("DO (tank B),DO (tank C)", ["pond tank B", "pond tank C"]),
+    ],
+)
+def test_a_second_oxygen_probe_is_never_dropped(hourly, values, header, nodes):
+    assert values(hourly(header, "7,1")) == {nodes[0]: {"do": [7]}, nodes[1]: {"do": [1]}}
+
+
+def test_a_long_table_with_units_and_nodes(save, values):
+    path = save(
+        "long.csv",
+        "timestamp,device,parameter,value,unit",
+        "2025-03-04 00:00,a,temperature,41,F",
+        "2025-03-04 00:00,b,temperature,41,C",
+        "2025-03-04 00:01,A,DO,7,mg/L",
+        "2025-03-04 00:01,a,humidity,50,%",
+    )
+    assert values(path) == {
+        "a": {"temperature": [5, None], "do": [None, 7]},
+        "b": {"temperature": [41]},
+    }
+    assert list(read_loggers([path]).nodes[0].channels["do"].cells) == [Cell.ABSENT, Cell.VALUE]
+
+
+def test_entities_name_their_ponds(save, values):
+    names = ["pond_1_dissolved_oxygen", "pond_1_ph", "pond_2_ph"]
+    rows = (f"sensor.{name},{n},2025-03-04T00:00:00Z" for n, name in enumerate(names, 6))
+    assert values(save("ha.csv", "entity_id,state,last_changed", *rows)) == {
+        "ha pond 1": {"do": [6], "ph": [7]},
+        "ha pond 2": {"ph": [8]},
+    }
+
+
+def test_unnamed_columns_are_asked_for_and_can_be_given(hourly, values):
+    path = hourly("entry_id,field1,f2,ph", "1,7.5,25,0", "2,7.5,25,0")
+    given = {"Field1": "ph", "f2": "temperature", "ph": "ignore"}
+    assert values(path, columns=given)["pond"] == {"ph": [7.5] * 2, "temperature": [25] * 2}
+    with pytest.raises(ExpertError, match='--column "field1=do"'):
+        read_loggers([path], columns={"ph": "ignore"})
+    with pytest.raises(ExpertError, match="Did you mean 'field1'"):
+        read_loggers([path], columns={"feild1": "do"})
+    with pytest.raises(ExpertError, match="Unknown unit"):
+        read_loggers([path], columns={"field1": "do volts"})
+
+
+def test_a_name_added_to_the_vocabulary_is_known(hourly, values, save):
+    shipped = (builtin_folder() / "knowledge/channels.yaml").read_text(encoding="utf-8")
+    own = save("channels.yaml", shipped.replace("[ph, ", "[ph, zuurgraad, "))
+    assert values(hourly("Zuurgraad", 7), channels_file=own) == {"pond": {"ph": [7]}}
+
+
+def test_typed_columns_read_like_text(tmp_path, values):
+    frame = pl.DataFrame({"time": [0, 60_000], "do": [7.1, -888.88], "tags": [[1], [2]]})
+    frame.cast({"time": pl.Datetime("ms"), "do": pl.Float32}).write_parquet(tmp_path / "p.parquet")
+    assert values(tmp_path / "p.parquet") == {"p": {"do": [7.1, None]}}
+
+
+def test_rows_stay_in_place_and_convert_back(save):
+    path = save(
+        "p.csv", "Time,Node,Temp,DO,label", ",,F,%,", "2025-03-04 01:00,b,68,50,x", "?,a,68,100,"
+    )
+    rows = read_rows(path)
+    assert rows.table["label"].to_list() == [None, "x", None]
+    assert rows.time.astype("datetime64[h]").astype(str).tolist() == ["NaT", "2025-03-04T01", "NaT"]
+    assert [rows.node_names[node] for node in rows.node[1:]] == ["b", "a"]
+    assert rows.columns == {"do": "DO", "temperature": "Temp"}
+    assert rows.channels["do"].values[1:] == pytest.approx([4.55, 9.09], abs=0.01)
+    for channel, written in {"do": [50, 100], "temperature": [68, 68]}.items():
+        assert rows.as_written(channel, rows.channels[channel].values)[1:] == pytest.approx(written)
+
+
+def test_rows_need_no_times(save):
+    rows = read_rows(save("p.csv", "A title", "do,ph,label", "7,8,normal"))
+    assert (rows.time, list(rows.channels["ph"].values)) == (None, [8])

@@ -1,0 +1,105 @@
+import pytest
+
+from expert.errors import ExpertError
+from expert.tables import blocks
+from expert.telemetry.loggers import read_loggers
+from expert.telemetry.readings import Cell
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "nodes"),
+    [
+        ("north_2025-03.csv", "north_2025-04.csv", ["north"]),
+        ("north March 2025.csv", "north April 2025.csv", ["north"]),
+        ("north.csv", "north (1).csv", ["north"]),
+        ("north_04-03-2025.csv", "north_04-04-2025.csv", ["north"]),
+        ("pond_01_2025-03.csv", "pond_01_2025-04.csv", ["pond_01"]),
+        ("2025-03/north.csv", "2025-04/north.csv", ["north"]),
+        ("north/20250304.txt", "north/20250404.txt", ["north"]),
+        ("pond1.csv", "pond2.csv", ["pond1", "pond2"]),
+        ("pond_01_2025.csv", "pond_02_2025.csv", ["pond_01_2025", "pond_02_2025"]),
+        ("north/data.csv", "south/data.csv", ["north/data", "south/data"]),
+    ],
+)
+def test_instalments_join_and_ponds_do_not(hourly, values, tmp_path, first, second, nodes):
+    hourly("do", 7, name=first)
+    hourly("do", 8, name=second, day="2025-04-04")
+    assert list(values(tmp_path)) == nodes
+
+
+def test_files_that_differ_for_the_same_hours_are_different_ponds(hourly, values, tmp_path):
+    hourly("do", 7, 7, name="tank_2001.csv")
+    hourly("do", 2, 2, name="tank_2002.csv")
+    hourly("site,do", "Farm,7", "Farm,7", name="a.csv")
+    hourly("site,do", "Farm,2", "Farm,2", name="b.csv")
+    assert list(values(tmp_path)) == ["Farm (a)", "Farm (b)", "tank_2001", "tank_2002"]
+
+
+def test_overlapping_downloads_join(hourly, values, tmp_path):
+    hourly("do", 7, 6, name="p.csv")
+    path = hourly("do", 7, 6, 5, name="p - Copy.csv")
+    assert values(tmp_path, path) == {"p": {"do": [7, 6, 5]}}
+
+
+def test_a_probe_that_is_blank_for_a_whole_file_shows_as_blank(hourly, tmp_path):
+    hourly("do,ph", "7,8", name="p_20250304.csv")
+    hourly("do,ph", ",8", name="p_20250305.csv", day="2025-03-05")
+    assert list(read_loggers([tmp_path]).nodes[0].channels["do"].cells) == [Cell.VALUE, Cell.BLANK]
+
+
+def test_a_loggers_tables_are_one_node_with_the_loggers_battery(save, values, tmp_path):
+    for table, names, cells in [("Sonde", "Battery_v,DO", "6,7"), ("Check", "BattV,x", "12,0")]:
+        head = [f"TOA5,Raft,CR300,123,,,,{table}", f"TIMESTAMP,{names}", "TS,,", ",Smp,Smp"]
+        save(f"{table}.dat", *head, f"2025-03-04 00:00:00,{cells}")
+    assert values(tmp_path) == {"Raft": {"battery": [12], "do": [7]}}
+
+
+def test_a_node_column_is_found_by_what_it_does(save, values):
+    rows = [f"2025-03-04 0{hour}:00,{bay},{do}" for hour in range(4) for bay, do in ["x7", "y2"]]
+    assert values(save("p.csv", "time,bay,do", *rows)) == {
+        "x": {"do": [7] * 4},
+        "y": {"do": [2] * 4},
+    }
+
+
+def test_times_rounded_to_minutes_make_no_nodes(save, values):
+    rows = [f"2025-03-04 00:{n // 3:02},{n % 7},{n % 3 * 20},7" for n in range(60)]
+    assert list(values(save("p.csv", "time,turbidity,sec,do", *rows))) == ["p"]
+
+
+def test_the_size_of_batches_makes_no_difference(hourly, values, monkeypatch):
+    path = hourly("node,name,value", *(f"{n % 3},{['do', 'ph'][n % 2]},{n}" for n in range(24)))
+    whole = values(path)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 50)
+    assert values(path) == whole
+    assert whole["1"]["ph"] == [1, None, 7, None, 13, None, 19, None]
+
+
+def test_a_folder_is_read_as_far_as_it_can_be(hourly, save, tmp_path):
+    hourly("do", 7)
+    unnamed = hourly("field1", 7, name="unnamed.csv")
+    save("LICENSE", "Free.")
+    save("notes.txt", "Fed, then cleaned", "Rain", "Fed, cleaned, and left, at noon")
+    save("flags.csv", "node,time,channel,value,flag", "pond,2025-03-04T00:00:00,do,7,1")
+    save("scan.json", '{"version": 1, "start": "2025-03-04T00:00:00", "incidents": []}')
+    loggers = read_loggers([tmp_path])
+    assert [node.node for node in loggers.nodes] == ["pond"]
+    assert {path.stem for path in loggers.skipped} == {"LICENSE", "notes", "flags", "scan"}
+    assert [error.file for error in loggers.failures] == [str(unnamed)]
+    with pytest.raises(ExpertError, match="field1"):
+        read_loggers([tmp_path, unnamed])
+
+
+def test_one_run_together_line_is_left_out_and_told_of(hourly):
+    loggers = read_loggers([hourly("do", *[7] * 9, "72025-03-04 10:00,7")])
+    assert len(loggers.nodes[0].time) == 9
+    assert "from line 11" in str(loggers.account())
+
+
+def test_line_noise_garbles_only_its_cell(hourly):
+    path = hourly("do", *[7] * 9, "X")
+    path.write_bytes(path.read_bytes().replace(b"X", b"\x81\xff\x00"))
+    assert list(read_loggers([path]).nodes[0].channels["do"].cells[-2:]) == [
+        Cell.VALUE,
+        Cell.GARBLED,
+    ]

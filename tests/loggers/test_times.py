@@ -1,0 +1,161 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from expert.errors import ExpertError
+from expert.telemetry.loggers import read_loggers
+
+# Over midnight, and early in the month, so that only the sampling order tells day from month.
+NIGHT = [datetime(2025, 3, 4, 22) + timedelta(minutes=45 * n) for n in range(6)]
+WRITTEN = [
+    *["%Y-%m-%dT%H:%M:%S.%fZ", "%Y-%m-%d %H:%M:%S+05:30", "%Y/%m/%d %H:%M CET", "%d/%m/%Y %H:%M"],
+    *["%m/%d/%y %I:%M:%S %p", "%d.%m.%y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y at %I:%M%p"],
+    *["%a, %d %b %Y %H:%M:%S GMT", "%H:%M %d-%m-%Y", "%Y年%m月%d日 %H:%M", "%Y%m%d%H%M%S"],
+    *["%Y%m%dT%H%M", "%Y-%m-%d_%H-%M-%S", "%d.%m.%Y %H.%M", "%Y-%m-%d %H:%M:%S,000"],
+]
+
+
+@pytest.fixture
+def read(save):
+    def read_(*times, header="time", **options):
+        rows = (f"{time};{number}" for number, time in enumerate(times))
+        return read_loggers([save("pond.csv", f"{header};ph", *rows)], **options)
+
+    return read_
+
+
+def times_of(loggers):
+    return loggers.nodes[0].time.tolist()
+
+
+@pytest.mark.parametrize("written", WRITTEN)
+def test_times_however_written_stay_in_the_files_own_clock(read, written):
+    assert times_of(read(*(time.strftime(written) for time in NIGHT))) == NIGHT
+
+
+def test_formats_may_be_mixed(read):
+    assert times_of(read(*map(datetime.strftime, NIGHT, WRITTEN[6:]))) == NIGHT
+
+
+def test_date_and_time_in_two_columns(read):
+    assert times_of(read(*(f"{t:%H:%M};{t:%d/%m/%Y}" for t in NIGHT), header="Hour;Day")) == NIGHT
+
+
+@pytest.mark.parametrize("scale", [1, 1e3, 1e6, 1e9])
+def test_epoch_times(read, scale):
+    assert times_of(read(*(int(t.replace(tzinfo=UTC).timestamp() * scale) for t in NIGHT))) == NIGHT
+
+
+def test_spreadsheet_day_numbers(read):
+    assert times_of(read(*((t - datetime(1899, 12, 30)) / timedelta(1) for t in NIGHT))) == NIGHT
+
+
+def test_a_day_may_end_at_24(read):
+    assert times_of(read("2025-03-04 23:00", "2025-03-04 24:00"))[1] == datetime(2025, 3, 5)
+
+
+def test_day_and_month_are_never_guessed(read):
+    day = ["04/03/2025 10:00", "04/03/2025 11:00"]
+    with pytest.raises(ExpertError, match=r"04/03/2025.*--date-order"):
+        read(*day)
+    assert times_of(read(*day, date_order="month-first"))[0].month == 4
+    assert times_of(read(*day, header="Date (DD/MM/YYYY)"))[0].month == 3
+    assert times_of(read(*day, "25/03/2025 10:00", date_order="month-first"))[0].month == 3
+
+
+def test_monthly_samples_are_not_taken_for_daily_ones(read):
+    with pytest.raises(ExpertError, match="--date-order"):
+        read("01/01/2025 10:00", "01/02/2025 10:00", "01/03/2025 10:00")
+
+
+def test_a_loggers_other_files_settle_the_order(save, tmp_path):
+    for day in ("04", "14"):
+        save(f"pond-2025-03-{day}.csv", "time,ph", f"{day}/03/2025 10:00,7")
+    assert times_of(read_loggers([tmp_path])) == [datetime(2025, 3, day, 10) for day in (4, 14)]
+
+
+def test_a_change_of_offset_loses_no_reading(read):
+    loggers = read("2025-10-26T02:30+02:00", "2025-10-26T02:00+01:00", "2025-10-26T02:30+01:00")
+    assert [f"{time:%H:%M}" for time in times_of(loggers)] == ["01:30", "02:00", "02:30"]
+
+
+def test_files_in_summer_and_winter_time_are_aligned(save, tmp_path):
+    save("p-part1.csv", '"Date Time, GMT-04:00",ph', "2025-11-01 12:00,7")
+    save("p-part2.csv", '"Date Time, GMT-05:00",ph', "2025-11-03 12:00,7")
+    assert [time.hour for time in times_of(read_loggers([tmp_path]))] == [11, 12]
+
+
+@pytest.mark.parametrize(
+    ("day", "jumps"), [("2025-03-30", 1), ("2025-03-29", 0), ("2025-06-29", 0)]
+)
+def test_only_summer_time_excuses_a_missing_hour(read, day, jumps):
+    loggers = read(*(f"{day} {clock}" for clock in ("01:30", "01:45", "03:00", "03:15")))
+    assert list(loggers.nodes[0].clock_jumps) == [datetime(2025, 3, 30, 3)] * jumps
+
+
+def test_a_reset_clock_is_left_out_and_told_of(read):
+    loggers = read(NIGHT[0], *(f"2000-01-01 00:0{n}" for n in range(9)), NIGHT[1])
+    assert times_of(loggers) == NIGHT[:2]
+    assert "clock was wrong where it gave 2000" in str(loggers.account())
+
+
+def test_a_few_bad_times_are_left_out_but_many_are_refused(read):
+    assert times_of(read(*NIGHT, "Mean")) == NIGHT
+    with pytest.raises(ExpertError, match=r"pond\.csv:8: The time is missing"):
+        read(*NIGHT, *[""] * 6)
+    with pytest.raises(ExpertError, match="'900' in column 'time' is not a date"):
+        read(900, 1800)
+
+
+def test_of_two_readings_for_one_time_the_lower_oxygen_is_kept(save, values):
+    rows = [f"{NIGHT[1]},6,-", f"{NIGHT[0]},5,7", f"{NIGHT[1]},2,8", f"{NIGHT[1]},4,9"]
+    assert values(save("p.csv", "time,do,ph", *rows)) == {"p": {"do": [5, 2], "ph": [7, 8]}}
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 20), st.sampled_from("abc"), st.integers(1, 20)), min_size=1)
+)
+def test_rows_in_any_order_agree_with_a_plain_grouping(tmp_path_factory, rows):
+    expected, lines = {}, ["time,node,do"]
+    for minute, node, value in rows:
+        time = NIGHT[0] + timedelta(minutes=minute)
+        expected[node, time] = min(value, expected.get((node, time), value))
+        lines.append(f"{time},{node},{value}")
+    path = tmp_path_factory.getbasetemp() / "shuffled.csv"
+    path.write_text("\n".join(lines))
+    assert sorted(expected.items()) == [
+        ((node.node, time), value)
+        for node in read_loggers([path]).nodes
+        for time, value in zip(node.time.tolist(), node.channels["do"].values, strict=True)
+    ]
+
+
+NAMES = ["time", "date", "node", "DO", "DO %", "temp", "sal", "name", "value", "unit", "", "*"]
+CELLS = [*(NIGHT[0].strftime(written) for written in WRITTEN[:7]), "2000-01-01", "1741125600"]
+CELLS += ["12:30", "31/31/31", "9999-12-31 23:59", "7", "-127", "1e308", "", "do", "NAN", "%"]
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from(NAMES), min_size=2, max_size=3),
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), max_size=6),
+    st.booleans(),
+)
+def test_any_table_is_read_or_refused(tmp_path_factory, header, rows, timed):
+    path = tmp_path_factory.getbasetemp() / "fuzz.csv"
+    first = ["time", *(NIGHT if timed else CELLS)]
+    path.write_text(
+        "\n".join(f"{a};{';'.join(b)}" for a, b in zip(first, [header, *rows], strict=False))
+    )
+    try:
+        loggers = read_loggers([path])
+    except ExpertError as error:
+        assert path.name in str(error)
+        return
+    assert loggers.nodes
+    for node in loggers.nodes:
+        assert (node.time[1:] > node.time[:-1]).all()
+        for channel in node.channels.values():
+            assert ((channel.values == channel.values) == (channel.cells == 0)).all()
