@@ -33,7 +33,7 @@ SITE_ROWS = 10_000
 
 @cache
 def site(number):
-    pond = simulate(SITE_ROWS / 96, 15, seed=number, water=["pond", "fertile_pond"][number % 2])
+    pond = simulate(SITE_ROWS / 96, 15, seed=number, water=["fertile_pond", "pond"][number % 2])
     return pl.DataFrame({"time": pond.time} | {name: pond.channels[name] for name in CHANNELS})
 
 

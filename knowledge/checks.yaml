@@ -29,6 +29,10 @@ oxygen:
     - Hold back feed until oxygen has recovered, and look for fish gasping at the surface.
     - Run the aerators earlier on the next nights, above all after a dull, still day.
   check_next: Measure oxygen beside the probe with a handheld meter.
+  unwatched: Until this is mended, check oxygen with a handheld meter, above all at dawn.
+
+# Where the diagnosis has no question left, and the check has no `check_next` of its own.
+check_next: Compare the {channel} readings with a handheld meter.
 
 # Signs of one problem that come this close together are one incident.
 same_problem_within: 24h
@@ -72,19 +76,19 @@ checks:
     urgency: today
     title: Node silent
     evidence: No readings came for {duration}.
-    advice: &unwatched [Check this pond's oxygen by hand until readings are back.]
+    check_next: &at_the_node See whether the node's lights are on, and its antenna is in place.
   outage:
     raises: {offline: yes, data_missing: yes, network_energy: low}
     urgency: today
     title: All nodes silent at once
     evidence: "{count} nodes fell silent together, for {duration}."
-    advice: [Check each pond's oxygen by hand until readings are back.]
+    check_next: See whether the farm has power, and the gateway's lights are on.
   power_lost:
     raises: {offline: yes}
     urgency: today
     title: Node silent after its power failed
     evidence: Then no readings came for {duration}.
-    advice: *unwatched
+    check_next: Measure the voltage that reaches the node.
   others_reporting:
     raises: {network_energy: high}
     evidence: "Other nodes went on reporting: {count}."
@@ -102,24 +106,28 @@ checks:
     urgency: soon
     title: Readings keep dropping out
     evidence: "{count} readings went missing in brief gaps over {duration}."
+    check_next: *at_the_node
   channel_silent:
     raises: {data_missing: yes}
     urgency: today
     title: "No {channel} readings"
     evidence: The node kept logging, but with no {channel} reading for {duration}.
     advice: [See that the probe is plugged in and that its cable is whole.]
+    check_next: &other_socket See whether the probe answers on another socket or collector.
   error_code:
     raises: {reading_dash: yes}
     flag: fail
     urgency: today
     title: "Error codes for {channel}"
     evidence: "{Channel} gave an error code in place of {readings}."
+    check_next: *other_socket
   garbled:
     raises: {reading_distorted: yes}
     flag: fail
     urgency: today
     title: "Garbled {channel} readings"
     evidence: "{Channel} gave garbled text in place of {readings}."
+    check_next: *other_socket
 
   # ---- Water probes ----
   zero:
@@ -136,7 +144,7 @@ checks:
     urgency: today
     title: "Zeros for {channel}"
     evidence: "{Channel} was exactly 0 in {readings}; the usual is {level} {unit}."
-    advice: ["Ask whether a probe was being cleaned or calibrated then, which leaves zeros."]
+    check_next: Ask whether a probe was being cleaned or calibrated then, which leaves zeros.
   impossibly_low:
     test: below
     channels:
@@ -350,6 +358,7 @@ checks:
     title: Battery low
     evidence: >-
       The battery fell under {limit} {unit}, to {lowest}, which is low for this kind: {kind}.
+    check_next: &charging Measure whether the panel or charger gives any voltage at midday.
   battery_high:
     test: above
     site_limit: high
@@ -359,6 +368,7 @@ checks:
     title: Battery overcharged
     evidence: >-
       The battery rose over {limit} {unit}, to {highest}, which is high for this kind: {kind}.
+    check_next: &terminals Measure the voltage at the battery's terminals.
     advice: [Check that the charge controller is set for this kind of battery.]
   battery_running_down:
     test: running_down
@@ -369,6 +379,7 @@ checks:
     evidence: >-
       The battery was not charging enough for {duration}: it fell to {last} {unit}, by about
       {pace} {unit} a day.
+    check_next: *charging
   battery_jumpy:
     test: noise
     channels: {battery: {size: 2%, share: 0.25, window: 6h, ceiling: 102%}}
@@ -376,6 +387,7 @@ checks:
     flag: suspect
     urgency: soon
     title: Battery voltage unstable
+    check_next: *terminals
     evidence: *zigzag
   panel_dark:  # Dropped where the battery charges all the same.
     test: dark
@@ -384,6 +396,7 @@ checks:
     urgency: soon
     title: No power from the solar panel
     evidence: The panel gave at most {highest} {unit} in {duration}, daylight included.
+    check_next: *charging
   panel_jumpy:
     test: noise
     channels: {solar: {size: 4, share: 0.35, window: 8h}}
@@ -391,6 +404,7 @@ checks:
     flag: suspect
     urgency: soon
     title: Solar panel voltage unstable
+    check_next: *charging
     evidence: *zigzag
   mains_low:
     test: below
@@ -399,6 +413,7 @@ checks:
     raises: {mains_voltage: low}
     urgency: today
     title: Mains voltage low
+    check_next: &neighbours Ask whether the neighbours' supply is the same.
     evidence: The mains fell under {limit} {unit}, to {lowest}.
   mains_fallen:
     test: fallen
@@ -413,6 +428,7 @@ checks:
     raises: {mains_voltage: high}
     urgency: soon
     title: Mains voltage high
+    check_next: *neighbours
     evidence: The mains rose over {limit} {unit}, to {highest}.
     advice: [Have an electrician check the supply. Do not open any wiring yourself.]
   weak_signal:
@@ -422,5 +438,6 @@ checks:
     raises: {signal_strength: low}
     urgency: soon
     title: Weak signal
+    check_next: See how many bars a phone shows beside the node.
     evidence: The signal was under {limit} {unit} for {duration}, down to {lowest}.
     advice: ["Screw the antenna tight, stand it upright, and clear what blocks it."]

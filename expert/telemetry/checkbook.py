@@ -77,6 +77,7 @@ class Check:
     title: str
     evidence: str
     advice: tuple[str, ...]
+    check_next: str
 
     @property
     def numbers(self) -> dict[str, float]:
@@ -109,6 +110,7 @@ class Checkbook:
     checks: Mapping[str, Check]
     oxygen: Oxygen
     same_problem_within: float
+    check_next: str
     water_channels: tuple[str, ...]
     power_channels: tuple[str, ...]
     kinds: Mapping[str, Kinds]
@@ -120,20 +122,23 @@ class Checkbook:
 @lru_cache(maxsize=4)
 def load_checkbook(kb: KnowledgeBase) -> Checkbook:
     mistakes = Mistakes()
-    lists = ["water_channels", "power_channels", "short_names"]
+    others = ["water_channels", "power_channels", "short_names", "check_next"]
     root = read_yaml(kb.knowledge_file("checks.yaml"), mistakes).fields(
-        required=["version", "oxygen", "same_problem_within", "kinds", "notes", "checks", *lists]
+        required=["version", "oxygen", "same_problem_within", "kinds", "notes", "checks", *others]
     )
     entries = root["checks"].mapping()
     for name in set(BUILT_IN) - set(entries):
         root["checks"].complain(f"The check {name!r} is missing.", "Copy it from `expert init`.")
     notes = root["notes"].fields(required=["unknown_kind", "dead_panel_channel"])
     channels = load_channels(kb.knowledge_file("channels.yaml")).channels
-    short_names = {name: entry.text() for name, entry in root["short_names"].mapping().items()}
+    short_names = {
+        name: entry.text() for name, entry in root["short_names", "check_next"].mapping().items()
+    }
     book = Checkbook(
         checks={name: _check(name, entry, kb) for name, entry in entries.items()},
         oxygen=_oxygen(root["oxygen"]),
         same_problem_within=_limit(root["same_problem_within"]).number,
+        check_next=_template(root["check_next"]),
         water_channels=_texts(root["water_channels"]),
         power_channels=_texts(root["power_channels"]),
         kinds={channel: _kinds(entry, kb) for channel, entry in root["kinds"].mapping().items()},
@@ -146,7 +151,7 @@ def load_checkbook(kb: KnowledgeBase) -> Checkbook:
 
 
 def _check(name: str, entry: Entry, kb: KnowledgeBase) -> Check:
-    words = ["site_limit", "label", "title", "evidence", "advice"]
+    words = ["site_limit", "label", "title", "evidence", "advice", "check_next"]
     fields = entry.fields(
         optional=["test", "limits", "channels", "raises", "flag", "sets_aside", "urgency", *words]
     )
@@ -179,6 +184,7 @@ def _check(name: str, entry: Entry, kb: KnowledgeBase) -> Check:
         title=_template(fields["title"]),
         evidence=_template(fields["evidence"]),
         advice=_texts(fields["advice"]),
+        check_next=_template(fields["check_next"]),
     )
 
 
@@ -218,7 +224,7 @@ def _raised(entry: Entry, kb: KnowledgeBase) -> dict[str, str]:
 
 
 def _oxygen(entry: Entry) -> Oxygen:
-    sentences = ["title", "evidence", "weather", "lately", "doubt", "check_next"]
+    sentences = ["title", "evidence", "weather", "lately", "doubt", "check_next", "unwatched"]
     fields = entry.fields(required=["limit", "lasts", "advice", *sentences])
     wording = {key: _template(fields[key]) for key in sentences}
     lasts = _limit(fields["lasts"]).number

@@ -61,14 +61,15 @@ def episodes_of(
         if hits.size is not None:
             numbers["size"] = hits.size[own][np.abs(hits.size[own]).argmax()]
         numbers |= {name: figures[last] for name, figures in hits.latest.items()}
-        # A fault that comes and goes is over only once it has stayed away longer than before.
-        pause = float(np.diff(time[own]).max(initial=0))
+        # A fault that comes and goes is over once it has stayed away twice as long as before.
+        pause = np.diff(hits.at[own]).max(initial=1) - 1
+        may_return = len(trace) - 1 - hits.at[last] <= 2 * pause and trace.time[-1] - end <= apart
         yield Episode(
             check,
             channel,
             start,
             end,
-            unresolved=bool(trace.time[-1] - end <= 0.9 * pause),
+            unresolved=bool(may_return),
             numbers={name: float(number) for name, number in numbers.items()},
             excuse=excuse_of(periods[during[first]]) if during[first] >= 0 else "",
         )

@@ -59,7 +59,7 @@ def record_ends(nodes: Sequence[NodeReadings]) -> list[float]:
 def _trusted_span(node: NodeReadings) -> Span:
     """A few readings from a wrong clock must not move the whole farm's present."""
     time = node.time
-    if len(time) > 10 * STRAY_READINGS:
+    if len(time) > 2 * STRAY_READINGS:
         head, tail = seconds(time[:STRAY_READINGS]), seconds(time[-STRAY_READINGS:])
         return head[clusters(head, 30 * DAY)[0][-1]], tail[clusters(tail, 30 * DAY)[1][0]]
     first, last = seconds(time[[0, -1]])
@@ -98,9 +98,10 @@ def explain_silences(
             for node, s in members
             if s.end > outage.end + TOGETHER
         )
+    unpowered = {node: _unpowered(review, book) for node, review in reviews.items()}
     for node, one in lone:
-        review = reviews[node]
-        review.episodes += list(_in_context(one, review, reporting.at(_early_in(one)), book))
+        others, lost_power = reporting.at(_early_in(one)), unpowered[node].at(one.start) > 0
+        reviews[node].episodes += _in_context(one, reviews[node], others, lost_power, book)
     return outages
 
 
@@ -124,20 +125,22 @@ def _outage(silences: list[Episode], count: int, book: Checkbook) -> Episode:
     return replace(middle, check=book.checks["outage"], start=start, numbers=numbers, excuse=excuse)
 
 
+def _unpowered(review: Review, book: Checkbook) -> Crowd:
+    return Crowd(
+        (episode.start, episode.end + TOGETHER)
+        for episode in review.episodes
+        if episode.channel in book.power_channels and episode.check.site_limit == "low"
+    )
+
+
 def _in_context(
-    silence: Episode, review: Review, others: int, book: Checkbook
+    silence: Episode, review: Review, others: int, lost_power: bool, book: Checkbook
 ) -> Iterator[Episode]:
     """A silence, with what the other nodes and this node's last readings say of its cause."""
 
     def sign(check: str, channel: str | None, **numbers: float) -> Episode:
         return replace(silence, check=book.checks[check], channel=channel, numbers=numbers)
 
-    lost_power = any(
-        episode.channel in book.power_channels
-        and episode.check.site_limit == "low"
-        and episode.start <= silence.start <= episode.end + TOGETHER
-        for episode in review.episodes
-    )
     yield replace(silence, check=book.checks["power_lost"]) if lost_power else silence
     if others:
         yield sign("others_reporting", None, count=others)

@@ -1,8 +1,10 @@
 """Low oxygen. It is judged on every reading, before and apart from any doubt about the probe."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -16,7 +18,7 @@ from expert.telemetry.review import Review
 from expert.telemetry.site import Limits
 from expert.telemetry.wording import fill
 
-CHANNEL = "do"
+OXYGEN = "do"
 FLICKER = 20 * 60  # A fast logger crosses the limit many times as the water does once.
 MOST_PONDS = 0.75
 FEWEST_NIGHTS = 3
@@ -48,9 +50,9 @@ def night_of(time: Floats | float) -> Floats:
 
 
 def watch_oxygen(review: Review, book: Checkbook) -> Watch | None:
-    if not (trace := review.trace(CHANNEL)):
+    if not (trace := review.trace(OXYGEN)):
         return None
-    limit = max(book.oxygen.limit, review.settings.limits.get(CHANNEL, Limits()).low or 0)
+    limit = max(book.oxygen.limit, review.settings.limits.get(OXYGEN, Limits()).low or 0)
     nights = night_of(trace.time)
     return Watch(limit, list(_dips(trace, limit, review, book)), nights[firsts_of(nights)])
 
@@ -114,34 +116,37 @@ def water_incidents(
 ) -> Iterator[Incident]:
     wording = book.oxygen.wording
     doubts = Crowd(
-        (e.start, e.end) for e in review.episodes if e.channel == CHANNEL and e.check.flag
+        (e.start, e.end) for e in review.episodes if e.channel == OXYGEN and e.check.flag
     )
-    low_nights = np.array(sorted({n for dip in watch.dips for n in _nights_of(dip.start, dip.end)}))
+    low_nights = sorted({night for dip in watch.dips for night in _nights_of(dip.start, dip.end)})
+    nights = watch.nights.tolist()
 
     def evidence(name: str, numbers: dict[str, float], **words: str) -> Evidence:
-        text = fill(wording[name], book, [CHANNEL], numbers, **words)
-        return Evidence("low_oxygen" if name == "evidence" else name, (CHANNEL,), text, numbers)
+        text = fill(wording[name], book, [OXYGEN], numbers, **words)
+        return Evidence("low_oxygen" if name == "evidence" else name, (OXYGEN,), text, numbers)
+
+    @cache  # The same few remarks come night after night.
+    def remark(name: str, **numbers: float) -> Evidence:
+        return evidence(name, numbers)
 
     for dip in watch.dips:
         numbers = {"limit": watch.limit, "seconds": dip.seconds, "lowest": dip.lowest}
         found = [evidence("evidence", numbers, when=f"{moment(dip.lowest_at):%H:%M}")]
         if shared := weather.shared(dip.lowest_at):
-            found.append(evidence("weather", shared))
-        ends = night_of(dip.end) + np.array([0.5 - WEEK, 0.5])
-        low, watched = (
-            np.diff(nights.searchsorted(ends))[0] for nights in (low_nights, watch.nights)
-        )
+            found.append(remark("weather", **shared))
+        night = _nights_of(dip.start, dip.end)[-1]
+        low, watched = (bisect(n, night) - bisect(n, night - WEEK) for n in (low_nights, nights))
         if low >= FEWEST_NIGHTS:
-            found.append(evidence("lately", {"count": int(low), "others": int(max(low, watched))}))
+            found.append(remark("lately", count=low, others=max(low, watched)))
         if doubts.at(dip.lowest_at):
-            found.append(evidence("doubt", {}))
+            found.append(remark("doubt"))
         ongoing = review.is_going_on(dip.unresolved, dip.end)
         lately = Urgency.TODAY if review.now - dip.end <= DAY else Urgency.NOTE
         yield Incident(
             nodes=(review.readings.node,),
             kind="water",
             title=wording["title"],
-            channels=(CHANNEL,),
+            channels=(OXYGEN,),
             start=moment(dip.start),
             end=moment(dip.end),
             ongoing=ongoing,

@@ -9,6 +9,7 @@ from expert.telemetry.checks import gaps
 from expert.telemetry.checks.trace import HOUR, Floats, Hits, Indices, Mask, Trace
 from expert.telemetry.episodes import Episode, episodes_of, excuse_of, seconds, seconds_of
 from expert.telemetry.readings import Cell
+from expert.telemetry.results import Flag
 from expert.telemetry.review import Review
 
 GRACE = 2 * HOUR  # A node is unplugged a little before the hour that was written down.
@@ -62,9 +63,11 @@ def _dropouts(
         apart=book.same_problem_within,
         periods=review.periods(None),
     )
+    lost_after = time[at]
     for episode in found:
-        count = float(lost[(time[at] >= episode.start) & (time[at] <= episode.end)].sum())
-        review.episodes.append(replace(episode, numbers={**episode.numbers, "count": count}))
+        first, last = lost_after.searchsorted([episode.start, episode.end])
+        numbers = {**episode.numbers, "count": float(lost[first : last + 1].sum())}
+        review.episodes.append(replace(episode, numbers=numbers))
 
 
 def _unreadable_cells(review: Review, book: Checkbook, time: Floats) -> None:
@@ -75,7 +78,7 @@ def _unreadable_cells(review: Review, book: Checkbook, time: Floats) -> None:
                 review.looked_for[name].update(check.raises)
             if not (bad := channel.cells == cell).any():
                 continue
-            review.flag(name, np.flatnonzero(bad), check.flag)
+            review.flags[name][bad] = check.flag or Flag.MISSING
             if name in (*book.water_channels, *book.power_channels):  # Modems often do not know.
                 written = bad | (channel.cells == Cell.VALUE)
                 review.episodes += episodes_of(

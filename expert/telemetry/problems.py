@@ -1,86 +1,161 @@
 """Gathers one node's episodes into problems, so that one problem is one incident."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from expert.telemetry.checkbook import Checkbook
 from expert.telemetry.checks.trace import HOUR
 from expert.telemetry.episodes import Episode
-from expert.telemetry.fleet import Crowd
+from expert.telemetry.fleet import Crowd, Span
+from expert.telemetry.results import Urgency
+from expert.telemetry.review import Review
 
 AT_ONCE = HOUR
+FEW_DAYS_LEFT = 3
+POWER, LINK = "power", "link"  # The parts of a node beside its probes.
 
-Problem = list[Episode]
+
+class Problem:
+    """Its `signs` are one episode for each check and channel. They are led by the gravest that
+    is still going on, or else by the one with the most readings."""
+
+    def __init__(self, episodes: list[Episode], review: Review) -> None:
+        self.start, self.end = _span(episodes)
+        alike: dict[tuple[str, str | None, str], list[Episode]] = defaultdict(list)
+        for episode in sorted(episodes, key=lambda episode: episode.start):
+            alike[episode.check.name, episode.channel, episode.label].append(episode)
+        signs = (_combined(own, review) for own in alike.values())
+        self.signs = sorted(signs, key=_gravity, reverse=True)
+        self.lead = self.signs[0]
+        self.going_on = [sign for sign in self.signs if sign.unresolved]
+        self.labelled = max((sign for sign in self.signs if sign.label), key=_weight, default=None)
+
+    @property
+    def channels(self) -> list[str]:
+        return channels_of(sign for sign in self.signs if sign.check.urgency)
+
+    @property
+    def leading_channels(self) -> list[str]:
+        return channels_of(sign for sign in self.signs if sign.check is self.lead.check)
+
+    @property
+    def symptoms(self) -> dict[str, str]:
+        """Where two signs give one symptom different levels, the weightier wins."""
+        rising = [*reversed(self.signs), *filter(None, [self.labelled])]
+        return {code: level for sign in rising for code, level in sign.check.raises.items()}
+
+    @property
+    def days_left(self) -> float | None:
+        if any(sign.channel is None for sign in self.going_on):  # The node has stopped already.
+            return None
+        left = [sign.numbers["days_left"] for sign in self.going_on if "days_left" in sign.numbers]
+        return round(left[0], 1) if left else None
+
+    @property
+    def urgency(self) -> Urgency:
+        if self.days_left is not None and self.days_left <= FEW_DAYS_LEFT:
+            return Urgency.TODAY
+        return max((s.check.urgency or Urgency.NOTE for s in self.going_on), default=Urgency.NOTE)
 
 
-def problems_of(episodes: Iterable[Episode], book: Checkbook) -> list[Problem]:
+def channels_of(signs: Iterable[Episode]) -> list[str]:
+    return list(dict.fromkeys(sign.channel for sign in signs if sign.channel))
+
+
+def problems_of(review: Review, book: Checkbook) -> list[Problem]:
     """Episodes of one part that overlap are one problem, and so are probes that fail as one."""
-    episodes = sorted(episodes, key=lambda episode: episode.start)
-    power_lost = {e.start for e in episodes if e.check.name == "power_lost"}
-    unanswered = {
-        channel: Crowd(
-            (e.start, e.end)
-            for e in episodes
-            if e.channel == channel and e.check.name == "channel_silent"
-        )
-        for channel in {e.channel for e in episodes if e.check.name == "channel_silent"}
-    }
-
-    def part_of(episode: Episode) -> str:
-        if episode.channel in book.water_channels:
-            # A probe that stops answering has a new problem, whatever it read until then.
-            silent = unanswered.get(episode.channel)
-            is_mute = episode.check.name in ("channel_silent", "error_code")
-            if is_mute and silent and silent.during(episode.start, episode.end):
-                return f"cable of {episode.channel}"
-            return episode.channel
-        if episode.channel is None and episode.start in power_lost:
-            return "power"
-        is_power = episode.channel in book.power_channels
-        return "power" if is_power and episode.check.name != "battery_was_sound" else "link"
-
+    part_of = _parts(review.episodes, book)
     parts: dict[tuple[str, str], list[Episode]] = defaultdict(list)
-    for episode in episodes:
+    for episode in sorted(review.episodes, key=lambda episode: episode.start):
         parts[part_of(episode), episode.excuse].append(episode)
     of_probes, others = [], []
     for (part, _), own in parts.items():
-        if part in ("power", "link"):
+        if part in (POWER, LINK):
             others += _overlapping(own, book.same_problem_within)
         else:
             of_probes += _overlapping(own, AT_ONCE)
-    problems = others + _simultaneous(of_probes)
-    return [problem for problem in problems if any(episode.check.urgency for episode in problem)]
+    return [
+        Problem(group, review)
+        for group in others + _simultaneous(of_probes)
+        if any(episode.check.urgency for episode in group)
+    ]
 
 
-def span_of(problem: Problem) -> tuple[float, float]:
-    return min(episode.start for episode in problem), max(episode.end for episode in problem)
+def _parts(episodes: list[Episode], book: Checkbook) -> Callable[[Episode], str]:
+    power_lost = {episode.start for episode in episodes if episode.check.name == "power_lost"}
+    silent = [episode for episode in episodes if episode.check.name == "channel_silent"]
+    unanswered = {
+        channel: Crowd((e.start, e.end) for e in silent if e.channel == channel)
+        for channel in channels_of(silent)
+    }
+
+    def part_of(episode: Episode) -> str:
+        channel, check = episode.channel, episode.check.name
+        if channel is None:
+            return POWER if episode.start in power_lost else LINK
+        if channel not in book.water_channels:
+            return (
+                POWER if channel in book.power_channels and check != "battery_was_sound" else LINK
+            )
+        # A probe that stops answering has a new problem, whatever it read until then.
+        is_mute = check in ("channel_silent", "error_code") and channel in unanswered
+        if is_mute and unanswered[channel].during(episode.start, episode.end):
+            return f"cable of {channel}"
+        return channel
+
+    return part_of
 
 
-def _overlapping(episodes: list[Episode], slack: float) -> list[Problem]:
-    problems: list[Problem] = []
-    reach = -float("inf")
+def _overlapping(episodes: list[Episode], slack: float) -> list[list[Episode]]:
+    groups: list[list[Episode]] = []
+    reach = -math.inf
     for episode in episodes:
         if episode.start > reach:
-            problems.append([])
-        problems[-1].append(episode)
+            groups.append([])
+        groups[-1].append(episode)
         reach = max(reach, episode.end + slack)
-    return problems
+    return groups
 
 
-def _simultaneous(problems: list[Problem]) -> list[Problem]:
-    """Join the problems of probes that began together, and ended together or began alike."""
-    joined: list[Problem] = []
-    for problem in sorted(problems, key=span_of):
-        start, end = span_of(problem)
-        for earlier in reversed(joined):
-            earlier_start, earlier_end = span_of(earlier)
-            if start - earlier_start > AT_ONCE:
-                joined.append(problem)
-                break
-            alike = abs(end - earlier_end) <= AT_ONCE or problem[0].check is earlier[0].check
-            if alike and problem[0].excuse == earlier[0].excuse:
-                earlier += problem
+def _simultaneous(groups: list[list[Episode]]) -> list[list[Episode]]:
+    """Join the groups that began together, if they began alike or ended together too."""
+    joined: list[list[Episode]] = []
+    recent: list[list[Episode]] = []
+    for group in sorted(groups, key=_span):
+        start, end = _span(group)
+        recent = [earlier for earlier in recent if start - earlier[0].start <= AT_ONCE]
+        for earlier in recent:
+            alike = group[0].check is earlier[0].check or abs(end - _span(earlier)[1]) <= AT_ONCE
+            if alike and group[0].excuse == earlier[0].excuse:
+                earlier += group
                 break
         else:
-            joined.append(problem)
+            joined.append(group)
+            recent.append(group)
     return joined
+
+
+def _span(episodes: list[Episode]) -> Span:
+    return min(episode.start for episode in episodes), max(episode.end for episode in episodes)
+
+
+def _combined(episodes: list[Episode], review: Review) -> Episode:
+    last = episodes[-1]
+    numbers = dict(last.numbers)
+    if last.check.urgency:  # Mere context is given as it last stood.
+        for name, combine in (("count", sum), ("seconds", sum), ("lowest", min), ("highest", max)):
+            if name in numbers:
+                numbers[name] = combine([episode.numbers[name] for episode in episodes])
+    return replace(last, numbers=numbers, unresolved=review.is_going_on(last.unresolved, last.end))
+
+
+def _gravity(sign: Episode) -> tuple[float, ...]:
+    urgency = sign.check.urgency or 0
+    return urgency > 0, urgency * sign.unresolved, _weight(sign), urgency
+
+
+def _weight(sign: Episode) -> float:
+    """A gap has no readings to count, and outweighs any number of them."""
+    return sign.numbers.get("count", math.inf)

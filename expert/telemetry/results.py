@@ -61,8 +61,8 @@ class Incident:
     normal: Mapping[str, str]  # Code -> level, for what was seen to be normal. The rest is unknown.
     diagnosis: "Diagnosis | None"  # None for water: no equipment fault explains it away.
     advice: tuple[str, ...]  # In the order to do it.
-    check_next: str  # One sentence, or "" if nothing is left to look at.
-    sensor_label: str | None = None  # None where the classifier saw none of these channels.
+    check_next: str  # One sentence.
+    sensor_label: str | None = None  # The probe's fault, if one was named: bias, drift...
     days_left: float | None = None  # For a battery that is still running down.
     excuse: str = ""  # What in the site file silenced it.
 

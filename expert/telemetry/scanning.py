@@ -113,7 +113,7 @@ def _incidents(
     explainer, weather = Explainer(kb, book), Weather(reviews, watches)
     sunk = book.checks["oxygen_never_recovers"]
     found = [
-        explainer.incident(names, [outage], [reviews[name] for name in names], normal=set())
+        explainer.of_outage(outage, [reviews[name] for name in names])
         for names, outage in explain_silences(reviews, silences, book)
     ]
     for name, review in reviews.items():

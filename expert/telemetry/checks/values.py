@@ -124,7 +124,9 @@ def noise(
     rough_ends = np.searchsorted(rough, ends)
     count = rough_ends - np.arange(len(rough))
     noisy = count >= np.maximum(FEWEST_ZIGZAGS, share * (ends - rough))
-    at = np.flatnonzero(covered(rough[noisy], rough[rough_ends[noisy] - 1], len(trace)))
+    last = rough[rough_ends[noisy] - 1]
+    last[last >= len(trace) - 3 / share] = len(trace) - 1  # Too few readings since to clear it.
+    at = np.flatnonzero(covered(rough[noisy], last, len(trace)))
     return Hits(at, trace.zigzags[at])
 
 

@@ -1,0 +1,87 @@
+from itertools import groupby
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scan.farm import Node, causes, equipment, scanned, spans, water
+
+from expert.telemetry.results import Flag, Urgency
+
+
+def hypoxic(name="north", lowest=1.5, seed=0):
+    node = Node(name, seed=seed)
+    node.do -= 5 - lowest
+    return node
+
+
+@given(
+    st.sampled_from([1, 15, 60]),
+    st.lists(st.tuples(st.sampled_from([-5, 0, 2.99, 3, 7, 90]), st.integers(1, 70)), min_size=1),
+)
+def test_every_hour_under_the_limit_is_inside_a_water_incident(minutes, stretches):
+    values = np.repeat(*zip(*stretches, strict=True)).astype(float)
+    node = Node(days=len(values) * minutes / 1440, minutes=minutes, channels="do")
+    node.do = values
+    incidents = scanned(node).incidents
+    found = [one for one in incidents if one.kind == "water"]
+    assert list(incidents[: len(found)]) == found
+    readings = zip(node.readings().time.tolist(), values, strict=True)
+    for low, run in groupby(readings, lambda reading: reading[1] < 3):
+        times = [time for time, _ in run]
+        if low and len(times) * minutes >= 60:
+            assert any(one.start <= times[0] and times[-1] <= one.end for one in found)
+
+
+def test_a_low_last_reading_does_not_wait_for_its_hour_but_an_earlier_one_does():
+    node = Node()
+    node.do[[500, -1]] = 2.5
+    [incident] = water(node)
+    assert (incident.ongoing, incident.urgency) == (True, Urgency.NOW)
+    assert "handheld meter" in incident.advice[0] and "aerate" in incident.advice[0]
+
+
+def test_zeros_are_both_low_oxygen_and_a_fault():
+    node = Node()
+    node.do[node.during(5, 5.25)] = 0
+    first, second = scanned(node).incidents
+    assert (first.kind, first.faults, second.kind) == ("water", (), "equipment")
+    assert spans(first, 5, 5.25) and "doubt" in [evidence.check for evidence in first.evidence]
+
+
+def test_nightly_dips_are_separate_incidents_with_one_summary_and_no_flag():
+    node = hypoxic()
+    node.do -= 0.8 * np.exp(-(((node.days - 6.15) * 4) ** 2))
+    result = scanned(node)
+    [summary] = result.recurring
+    assert {one.kind for one in result.incidents} == {"water"}
+    assert summary.nights == len(summary.incidents) == len(result.incidents) >= 14
+    assert (summary.lowest, summary.worst.end.day) == (node.do.min(), 7)
+    assert summary.trend == "steady"
+    assert (result.nodes["north"].flags["do"] == Flag.PASS).all()
+
+
+@pytest.mark.parametrize("slope, trend", [(-0.15, "worsening"), (0.15, "improving")])
+def test_the_trend(slope, trend):
+    node = hypoxic()
+    node.do += slope * (node.days - 7)
+    assert scanned(node).recurring[0].trend == trend
+
+
+def test_all_ponds_low_at_dawn_is_the_weather_and_one_alone_is_not():
+    def blames_weather(*nodes):
+        return {any(e.check == "weather" for e in one.evidence) for one in water(*nodes)}
+
+    assert blames_weather(hypoxic("a"), hypoxic("b", seed=1), hypoxic("c", seed=2)) == {True}
+    assert blames_weather(hypoxic("a"), Node("b"), Node("c")) == {False}
+
+
+def test_oxygen_that_never_recovers_points_to_the_probe_unless_the_others_agree():
+    def gloomy(name):
+        node = Node(name)
+        node.do *= np.interp(node.days, [5, 7, 10, 12], [1, 0.12, 0.12, 1])
+        return node
+
+    [incident] = equipment(gloomy("a"), Node("b"))
+    assert causes(incident)[0] == "sensor_sunk" and "handheld" in incident.advice[0]
+    assert equipment(gloomy("a"), gloomy("b")) == []
