@@ -34,3 +34,24 @@ def expert():
         return result
 
     return run
+
+
+@pytest.fixture
+def own_kb(tmp_path, expert):
+    """A copy of the knowledge base; `own_kb.edit` replaces text in one of its files."""
+
+    class Copy:
+        folder = tmp_path / "kb"
+
+        def edit(self, name, old, new):
+            path = self.folder / name
+            text = path.read_text(encoding="utf-8")
+            assert old in text
+            path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+        def append(self, name, text):
+            with (self.folder / name).open("a", encoding="utf-8") as file:
+                file.write(text)
+
+    expert("init", Copy.folder)
+    return Copy()

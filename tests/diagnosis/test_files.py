@@ -1,0 +1,117 @@
+import csv
+import io
+import json
+
+import numpy as np
+import oracle
+import polars as pl
+import pytest
+
+CLEAN = "pond,offline,X3,X10\n007,yes,low,\n008,no,,0.15\n009,yes,,\n"
+FAULTS = ["mains_breakdown", "battery_failure", ""]
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def diagnosed(expert, tmp_path, text, code=0, encoding="utf-8"):
+    (tmp_path / "cases.csv").write_bytes(text.encode(encoding))
+    return expert("diagnose", tmp_path / "cases.csv", code=code)
+
+
+def test_the_columns_of_the_result(expert):
+    result = rows(expert("diagnose", "-", stdin=CLEAN).stdout)
+    texts = ["faults", "advice", "unexplained", "check_next", "overruled", "unobserved"]
+    assert list(result[0]) == ["pond", *texts, *(f"Y{n}" for n in range(1, 14))]
+    assert [row["pond"] for row in result] == ["007", "008", "009"]
+    assert [row["faults"] for row in result] == FAULTS
+    assert result[2]["check_next"] == "network_energy; signal_strength"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", ";").replace("0.15", "0,150"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , ").replace("\n", "\r\n"),
+        CLEAN.replace("yes", "TRUE").replace("no", "FALSE").replace("low", "Decrease"),
+        CLEAN.replace("offline,X3,X10", "OFFLINE,Network Energy,X10 (battery voltage)"),
+        "Faults in March,,,\n\n" + CLEAN.replace("\n008", "\n,,,\n\n008"),
+        CLEAN.replace("yes,,", "yes,N/A,don't know"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_tables_as_people_save_them(expert, tmp_path, text, encoding):
+    clean = expert("diagnose", "-", stdin=CLEAN).stdout
+    assert diagnosed(expert, tmp_path, text, encoding=encoding).stdout == clean
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write"),
+    [
+        ("xlsx", "write_excel"),
+        ("json", "write_json"),
+        ("jsonl", "write_ndjson"),
+        ("parquet", "write_parquet"),
+    ],
+)
+def test_other_formats(expert, tmp_path, suffix, write):
+    frame = pl.read_csv(CLEAN.encode(), schema_overrides={"pond": pl.String})
+    getattr(frame, write)(tmp_path / f"cases.{suffix}")
+    expert("diagnose", tmp_path / f"cases.{suffix}", "-o", tmp_path / "out.json")
+    result = json.loads((tmp_path / "out.json").read_text())
+    assert [row["faults"] or "" for row in result] == FAULTS
+    assert result[0]["pond"] == "007"
+
+
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+def test_a_bare_table_of_22_numbers(expert, tmp_path, separator):
+    x = oracle.random_states(500, seed=5, unknown=0)
+    np.savetxt(tmp_path / "bare.txt", x, delimiter=separator)
+    result = pl.read_csv(expert("diagnose", tmp_path / "bare.txt").stdout.encode())
+    degrees = result.select(f"Y{n}" for n in range(1, 14)).to_numpy()
+    assert (oracle.bands(degrees) == oracle.bands(oracle.walk(x))).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("X5,X1\n1,0.5\n\n1,0\n", "cases.csv:4: Column 'X1': 0 is not a membership"),
+        ("dissolved_oxygen\nlow\n0.9\n", "cases.csv:3: Column 'dissolved_oxygen': 0.9 under"),
+        ("id,X3\n1,low\n2,lwo\n", "cases.csv:3: Column 'X3': network_energy cannot be 'lwo'"),
+        ("X5,offline\n1,0\n", "both give offline"),
+        ("X5,X5\n1,0\n", "both give offline"),
+        ("id,ofline\n1,0\n", "Did you mean 'offline'"),
+        ("0.5,0.5,1\n", "needs 22 columns, and it has 3"),
+    ],
+)
+def test_refusals_name_line_and_column(expert, tmp_path, text, message):
+    assert message in diagnosed(expert, tmp_path, text, code=2).stderr
+
+
+def test_a_refusal_leaves_the_old_output_alone(expert, tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    expert("diagnose", "-", "-o", tmp_path / "out.csv", stdin="X1\n0\n", code=2)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "old"}
+
+
+def test_an_output_never_replaces_the_input(expert, tmp_path):
+    (path := tmp_path / "cases.csv").write_text(CLEAN)
+    assert "replace an input" in expert("diagnose", path, "-o", path, code=2).stderr
+    assert path.read_text() == CLEAN
+
+
+def test_columns_named_like_results_are_kept(expert, tmp_path):
+    (row,) = rows(diagnosed(expert, tmp_path, "X7,faults,Y1\n1,mine,5\n").stdout)
+    assert (row["input_faults"], row["input_Y1"], row["faults"]) == ("mine", "5", "software_fault")
+
+
+def test_a_misspelt_column_is_pointed_out(expert, tmp_path):
+    assert "'battery_voltage'" in diagnosed(expert, tmp_path, "X5,batery_voltage\n1,low\n").stderr
+
+
+def test_users_text_stays_text(expert):
+    table = "node,X7\n=1+1,1\n[red]a\x1b[2J,1\n"
+    assert rows(expert("diagnose", "-", stdin=table).stdout)[0]["node"] == "'=1+1"
+    assert r"[red]a\x1b[2J" in expert("diagnose", "-", "--format", "table", stdin=table).stdout

@@ -1,0 +1,139 @@
+import os
+import re
+import sys
+
+import pytest
+
+from expert.diagnosis.saved import load_interview
+
+
+def plain(text):
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
+def flat(text):
+    return " ".join(plain(text).split())
+
+
+def ask(expert, *replies, args=(), code=0):
+    return expert("ask", *args, stdin="".join(f"{reply}\n" for reply in replies), code=code)
+
+
+@pytest.fixture
+def terminal():
+    if sys.platform == "win32":
+        pytest.skip("there is no pseudo-terminal")
+    import pexpect
+
+    def start(*args):
+        child = pexpect.spawn(
+            sys.executable,
+            ["-m", "expert", "ask", *map(str, args)],
+            env={**os.environ, "NO_COLOR": "1", "TERM": "xterm", "COLUMNS": "60"},
+            dimensions=(24, 60),
+            encoding="utf-8",
+        )
+        child.delaybeforesend = None
+        return child
+
+    return start
+
+
+def converse(child, script):
+    """Wait for each text, then type its reply. Returns all that was shown."""
+    shown = ""
+    for expected, reply in script:
+        child.expect_exact("\n> ")
+        assert expected in flat(child.before)
+        shown += child.before + "\n"
+        if reply:
+            child.sendline(reply)
+    return shown
+
+
+def test_a_whole_interview_in_which_every_repair_fails(terminal):
+    child = terminal()
+    shown = converse(
+        child,
+        [
+            ("What have you noticed?", "it stopped sending"),
+            ("The node is offline", "1"),
+            ("Do the gateway and the other nodes have power?", "why"),
+            ("Mains power cut", "perhaps"),
+            ("cannot be 'perhaps'", "yes"),
+            ("How strong", "back"),
+            ("Do the gateway", "2"),
+            ("How strong", "why not mains cut"),
+            ("Mains power cut is ruled out", "-70"),
+            ("Which unit", "-70 dBm"),
+            ("What kind of radio", "1"),
+            ("1. SIM card fault", "no"),
+            ("take the SIM card out", "no"),
+            ("Try this (Battery run flat)", "no"),
+            ("Replace the SIM card", "?"),
+            ("Recharge the battery", "no"),
+            ("Replace the battery", "no"),
+            ("Nothing has helped so far", "no"),
+        ],
+    )
+    ending = child.read()
+    assert child.wait() == 0
+    assert "Summary to send to a specialist" in ending
+    assert "Replace the SIM card. (not tried)" in ending
+    assert "(-70 dBm cellular)" in ending
+    assert max(map(len, plain(shown + ending).splitlines())) <= 60
+
+
+def test_ctrl_c_keeps_the_answers(terminal):
+    child = terminal()
+    converse(child, [("What have you noticed?", "offline"), ("Do the gateway", None)])
+    child.sendintr()
+    ending = child.read()
+    assert child.wait() == 130
+    assert "Traceback" not in ending
+    saved = re.search(r'--resume "(.+)"', ending)[1]
+    converse(terminal("--resume", saved), [("Do the gateway", "quit")])
+
+
+def test_low_oxygen_interrupts_before_the_next_question(expert):
+    shown = flat(ask(expert, "offline", "X1=2,1 mg/L").stdout)
+    assert re.search(r"2,1 mg/L.*aerate now.*Do the gateway", shown)
+
+
+def test_a_bare_number_is_never_taken_for_a_menu_choice_on_a_scale(expert):
+    refusal = ask(expert, "?", "no", "2", code=2).stderr
+    assert "standard input:3: Which unit is that?" in refusal
+
+
+def test_the_battery_type_is_asked_for(expert):
+    def result(kind):
+        return flat(ask(expert, "X10=3.2 V", kind).stdout)
+
+    assert "What kind of battery" in result("?")
+    assert "1. Battery failing" in result("4")
+    assert "Battery failing" not in result("5")
+
+
+def test_a_repair_that_helps_ends_without_a_summary(expert):
+    shown = ask(expert, "reading_dash", "yes", "no").stdout
+    assert "So it was: Software fault." in shown
+    assert "specialist" not in shown
+
+
+def test_knowing_nothing_is_not_an_all_clear(expert):
+    shown = flat(ask(expert, *["?"] * 23).stdout)
+    assert "Nothing was observed" in shown
+    assert "(22 of 22)" in shown
+
+
+def test_answers_from_a_file_in_any_order(expert, tmp_path):
+    (tmp_path / "answers.txt").write_text("# Pond 3\nnetwork_energy: low\n\noffline=yes\nyes\n")
+    shown = expert("ask", "--answers", tmp_path / "answers.txt").stdout
+    assert "So it was: Mains power cut." in shown
+
+
+def test_save_and_resume(expert, tmp_path):
+    path = tmp_path / "My Pond.json"
+    ask(expert, "offline", f"save {path}", "no", "quit")
+    assert load_interview(path).diagnosis().observed == {"X3": "low", "X5": "yes"}
+    assert "1. Mains power cut" in ask(expert, args=["--resume", path]).stdout
