@@ -8,7 +8,8 @@ So it is stopped as soon as its log gives the count, and is spared the probabili
 Solver alone: ours is all of that analysis, in this process. SCRAM's is the time that its log
 gives for building its diagrams, which leaves out its counting.
 
-A tree that SCRAM does not count in time is left out of both whole-command totals.
+The whole command is totalled twice: without the trees that SCRAM does not count in time, and
+with each of them charged the time limit, which is less than it would need.
 """
 
 import argparse
@@ -101,13 +102,15 @@ def main() -> None:
         commands.append((seconds, their_seconds))
         solvers.append((our_solver(path), their_solver))
         times = "".join(
-            f"{'timed out' if value is None else format(value, '.2f'):>9}"
+            f"{'time-out' if value is None else format(value, '.2f'):>9}"
             for value in (*commands[-1], *solvers[-1])
         )
         doubt = "" if their_count in (None, found["cut_set_count"]) else f"; SCRAM: {their_count}"
         result = verdict(found, expected) + doubt
         print(f"{path.stem:11}{found['cut_set_count']:>16,}{times}  {result}", flush=True)
     print_total("Whole command", commands)
+    charged = [(ours, theirs or arguments.time_limit) for ours, theirs in commands]
+    print_total(f"Whole command, a time-out as {arguments.time_limit:g} s", charged)
     print_total("Solver alone", solvers)
 
 

@@ -86,8 +86,6 @@ def _diagnosis(
     if symptom_arguments and interview:
         raise ExpertError("Both symptoms and an interview are given.", mend="Give one of them.")
     if interview:
-        from expert.diagnosis.saved import load_interview
-
         diagnosis = load_interview(interview, kb).diagnosis()
     else:
         diagnosis = diagnose(parse_symptom_arguments(symptom_arguments, kb), kb=kb)
