@@ -102,9 +102,8 @@ def main() -> None:
     ]
     with tempfile.TemporaryDirectory() as folder:
         apart(simulate, Path(folder), options.rows, options.nodes)
-        print(
-            f"{f'{options.rows:,} rows, {options.nodes:,} nodes':30}{'pond-expert':>18}{'polars':>22}"
-        )
+        size = f"{options.rows:,} rows, {options.nodes:,} nodes"
+        print(f"{size:30}{'pond-expert':>18}{'polars':>22}")
         for label, name, ours, floor in cases:
             path = Path(folder, name)
             print(f"{label:30}{apart(ours, path)}    {apart(floor, path)}", flush=True)

@@ -29,6 +29,8 @@ from expert.tables.table import LINE, NoTable
 SEPARATORS = "\t;|,"  # The comma comes last: where another fits as well, commas are decimals.
 
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n', re.IGNORECASE)
+_WIDE_SPACES = [space.encode() for space in "\xa0\u2009\u202f\u3000"]
+_PERFECT_FIT = (True, True, 1)
 _SPLIT_DECIMAL = re.compile(r"(?:^|,)[-+]?\d+,\d+(?:,|$)")
 
 
@@ -46,6 +48,7 @@ class _Head:
         return [row for row in self.rows[self.start.body :] if any(row)]
 
     def fit(self) -> tuple[bool, bool, float]:
+        """Whether the header is recognised, whether it splits, and the share of rows like it."""
         width = len(self.rows[self.start.row])
         sample = self.sample or [self.rows[self.start.row]]
         even = sum(len(row) == width for row in sample) / len(sample)
@@ -61,23 +64,27 @@ def open_delimited(path: Path, source: str, head: str, is_header: IsHeader | Non
     separators = [mark for mark in SEPARATORS + " " if mark in head] + [","]
     heads = []
     for separator in dict.fromkeys(declared[1] if declared else separators):
-        heads += _split_head(head, separator, is_header)
-        if heads and heads[-1].fit() == (True, True, 1):
-            break
+        # Most files start with their header, and then a few rows are proof enough.
+        for rows in (SAMPLE_ROWS, MAX_PREAMBLE_ROWS + SAMPLE_ROWS):
+            split = _split_head(head, separator, rows, is_header)
+            is_sure = split and (split.start.row == 0 or rows > SAMPLE_ROWS)
+            if split and is_sure and split.fit() == _PERFECT_FIT:
+                return _DelimitedTable(path, source, split)
+        heads += [split] if split else []
     if not heads:
         raise NoTable("The file holds no table.", mend="Check that it is whole.", file=source)
     return _DelimitedTable(path, source, max(heads, key=_Head.fit))
 
 
-def _split_head(head: str, separator: str, is_header: IsHeader | None) -> list[_Head]:
+def _split_head(head: str, separator: str, count: int, is_header: IsHeader | None) -> _Head | None:
     reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
     rows, lines_above = [], [0]
     with suppress(csv.Error):
-        for row in islice(reader, MAX_PREAMBLE_ROWS + SAMPLE_ROWS):
+        for row in islice(reader, count):
             rows.append([cell.strip() for cell in row])
             lines_above.append(reader.line_num)
     start = find_start(rows, is_header)
-    return [_Head(separator, rows, lines_above, start)] if start else []
+    return _Head(separator, rows, lines_above, start) if start else None
 
 
 class _DelimitedTable(GridTable):
@@ -132,8 +139,7 @@ class _DelimitedTable(GridTable):
                 padded, padded_quote = _padding(block, self.separator)
                 if grid.height == lines and not padded_quote:
                     grid = trimmed(grid) if padded else grid
-                    numbers = pl.int_range(line, line + lines, eager=True).alias(LINE)
-                    return grid.with_columns(numbers), lines, b""
+                    return grid.hstack([pl.Series(LINE, np.arange(line, line + lines))]), lines, b""
         return self._parse_by_row(block, line, ragged)
 
     def _parse_by_row(
@@ -205,7 +211,7 @@ def _padding(block: bytes, separator: str) -> tuple[bool, bool]:
     padded = (
         bool(edges[before].any() or edges[after].any())
         or block.endswith(b" ")
-        or not block.isascii()
+        or (not block.isascii() and any(space in block for space in _WIDE_SPACES))
         or (separator != "\t" and b"\t" in block)
     )
     quotes = spaces[after == ord('"')] + 1

@@ -38,7 +38,7 @@ class Table(ABC):
 
     @abstractmethod
     def numbered_batches(self, ragged: list[ExpertError] | None) -> Iterator[pl.DataFrame]:
-        """The batches, with a `LINE` column where the format gives lines cheaply."""
+        """The batches, with a last column `LINE` where the format gives lines cheaply."""
 
     def batches(self, *, ragged: list[ExpertError] | None = None) -> Iterator[pl.DataFrame]:
         """The rows in order, in at least one batch, each of bounded size.
@@ -46,7 +46,7 @@ class Table(ABC):
         A row with more cells than the header is refused or, given `ragged`, listed there.
         """
         for batch in self.numbered_batches(ragged):
-            yield batch.drop(LINE, strict=False)
+            yield pl.DataFrame(batch.get_columns()[: len(self.columns)])
 
     def read(self) -> pl.DataFrame:
         return pl.concat(self.batches())

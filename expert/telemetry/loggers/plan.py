@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import polars as pl
 
@@ -71,6 +72,7 @@ class Labels:
         return any(others) or bool(self.with_role("value", cells))
 
 
+@lru_cache(maxsize=10_000)
 def _key(name: str) -> str:
     return squash(name) or name
 
@@ -170,8 +172,8 @@ def _choose_nodes(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str
         columns = [*keys, *plan.node_columns, *more]
         return pl.DataFrame({str(n): body[name] for n, name in enumerate(columns)}).n_unique()
 
-    found = distinct()
-    if found > body.height * (1 - REPEATS_WORTH_A_KEY):
+    enough = body.height * (1 - REPEATS_WORTH_A_KEY)
+    if not set(free) - set(plan.node_columns) or (found := distinct()) > enough:
         return
     others = [name for name in free if name not in named and _may_name_nodes(body[name], labels)]
     for name in named + others:

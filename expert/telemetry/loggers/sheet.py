@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -61,12 +62,13 @@ class _Codes:
         self.keys: list[tuple[str, ...]] = []
         self.folded: dict[tuple[str, ...], int] = {}
         self.buffer = bytearray()
+        self.code = cache(self._code)
 
     def add(self, batch: pl.DataFrame) -> None:
         texts = (batch[name].cast(pl.String).fill_null("") for name in self.columns)
         frame = pl.DataFrame({str(number): text for number, text in enumerate(texts)})
         distinct = frame.unique(maintain_order=True)
-        codes = list(map(self._code, distinct.iter_rows()))
+        codes = list(map(self.code, distinct.iter_rows()))
         coded = distinct.with_columns(code=pl.Series(codes, dtype=pl.Int32))
         joined = frame.join(coded, on=frame.columns, maintain_order="left")
         self.buffer += joined["code"].to_numpy().data

@@ -135,7 +135,7 @@ def _counted(numbers: NDArray[np.float64], kind: Kind) -> Milliseconds:
 
 
 def _milliseconds(times: pl.Series) -> Milliseconds:
-    counts = times.dt.epoch("ms").fill_null(NEVER).to_numpy()
+    counts = times.to_numpy().astype("datetime64[ms]").view(np.int64)
     return np.where((counts >= _YEARS[0]) & (counts < _YEARS[1]), counts, NEVER)
 
 
@@ -229,7 +229,7 @@ def _date_patterns(first: str, gap: str, second: str, other_gap: str, third: str
 
 
 def _clock_pattern(gap: str, other_gap: str | None, fraction: str | None, half: str | None) -> str:
-    part = ",%3f" if fraction and fraction[0] == "," else "%.f"
+    part = {"": "", ",": ",%3f", ".": "%.f"}[(fraction or "")[:1]]
     seconds = f"{other_gap}%S{part}" if other_gap else ""
     return f"%I{gap}%M{seconds}{half[:-2]}%p" if half else f"%H{gap}%M{seconds}"
 
