@@ -7,6 +7,8 @@ The ponds were recorded by the Fish Welfare Initiative.
 
 import argparse
 from dataclasses import replace
+from datetime import timedelta
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +55,21 @@ def false_alarms(title, node):
     )
 
 
-def trial(node, channel, fault, length, rng):
-    """Spoil one run of readings; whether an incident covers it, and whether it names the fault."""
+def low_oxygen_runs(path):
+    """How many runs under 3 mg/L last an hour, and how many lie inside a water incident."""
+    [node] = read_loggers([path]).nodes
+    spans = [(one.start, one.end) for one in scan([node]).incidents if one.kind == "water"]
+    readings = zip(node.time.tolist(), node.channels["do"].values, strict=True)
+    runs = [[t for t, _ in run] for low, run in groupby(readings, lambda r: r[1] < 3) if low]
+    runs = [run for run in runs if len(run) >= 4 or run[-1] - run[0] >= timedelta(hours=1)]
+    return len(runs), sum(any(a <= run[0] and run[-1] <= b for a, b in spans) for run in runs)
+
+
+def trial(node, before, channel, fault, length, rng):
+    """Spoil one run of readings; whether an incident covers it, and whether it names the fault.
+
+    The incidents that were there `before` do not count.
+    """
     values = node.channels[channel].values.copy()
     usable = np.flatnonzero(node.channels[channel].cells == Cell.VALUE)
     rows = usable[rng.integers(len(usable) - length) :][:length]
@@ -66,19 +81,21 @@ def trial(node, channel, fault, length, rng):
         for incident in scan([replace(node, channels=channels)]).incidents
         if incident.kind == "equipment" and incident.start <= end and incident.end >= start
         if incident.evidence[0].check not in GAPS and channel in incident.channels
+        if (incident.start, incident.end) not in before
     ]
     return bool(found), any(incident.sensor_label == fault for incident in found)
 
 
 def injected_faults(nodes, trials):
     rng = np.random.default_rng(0)
+    ponds = [(node, {(one.start, one.end) for one in scan([node]).incidents}) for node in nodes]
     channels = ["do", "ph", "temperature"]
     print(f"  {'found / named':24}" + "".join(f"{channel:>16}" for channel in channels))
     for fault, length in [*((f, RUN) for f in PAPER_FAULTS), ("short_circuit", 1), ("shock", 1)]:
         print(f"  {f'{fault}, run of {length}':24}", end="")
         for channel in channels:
             outcomes = [
-                trial(nodes[k % len(nodes)], channel, fault, length, rng) for k in range(trials)
+                trial(*ponds[k % len(ponds)], channel, fault, length, rng) for k in range(trials)
             ]
             print("{:9.0%} /{:5.0%}".format(*np.mean(outcomes, axis=0)), end="", flush=True)
         print()
@@ -106,6 +123,9 @@ def main():
         )
         injected_faults(nodes, options.trials)
     if not options.group:
+        files = [*DATA.glob("ponds/*.csv"), *DATA.glob("estuary/*.csv"), DATA / "buoy"]
+        runs, inside = np.sum([low_oxygen_runs(path) for path in files], axis=0)
+        print(f"runs of low oxygen inside a water incident: {inside} of {runs} (target: all)")
         print("the whole clean series")
         for name in CLEAN:
             false_alarms(name, read(f"clean/{name}"))

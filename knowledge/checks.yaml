@@ -19,6 +19,7 @@ oxygen:
   lasts: 1h
   title: Low oxygen
   evidence: Oxygen was under {limit} mg/L for {duration}, down to {lowest} mg/L at {when}.
+  just_begun: Oxygen was {lowest} mg/L at the last reading, at {when}; the limit is {limit}.
   weather: >-
     It was also low in {count} of the {others} other ponds at about that time, which points to
     the weather.
@@ -27,7 +28,11 @@ oxygen:
   advice:
     - Check the water with a handheld meter and aerate now. If you have no meter, aerate anyway.
     - Hold back feed until oxygen has recovered, and look for fish gasping at the surface.
-    - Run the aerators earlier on the next nights, above all after a dull, still day.
+    - &earlier Run the aerators earlier on the next nights, above all after a dull, still day.
+  advice_afterwards:
+    - Check the water with a handheld meter before dawn, and aerate through the night.
+    - *earlier
+    - Feed less while oxygen keeps dipping.
   check_next: Measure oxygen beside the probe with a handheld meter.
   unwatched: Until this is mended, check oxygen with a handheld meter, above all at dawn.
 
@@ -87,7 +92,7 @@ checks:
     raises: {offline: yes}
     urgency: today
     title: Node silent after its power failed
-    evidence: Then no readings came for {duration}.
+    evidence: No readings came for {duration} once the power had failed.
     check_next: Measure the voltage that reaches the node.
   others_reporting:
     raises: {network_energy: high}
@@ -99,7 +104,7 @@ checks:
     raises: {signal_strength: high}
     evidence: The signal was strong just before, at {last} {unit}.
   battery_was_sound:
-    evidence: The battery still had {last} {unit} just before, so suspect its plug or fuse first.
+    evidence: The battery still had {last} {unit} just before, so it is unlikely to have run flat.
   dropouts:
     limits: {share: 0.25}
     raises: {data_missing: yes}
@@ -110,7 +115,7 @@ checks:
   channel_silent:
     raises: {data_missing: yes}
     urgency: today
-    title: "No {channel} readings"
+    title: "No readings for {channel}"
     evidence: The node kept logging, but with no {channel} reading for {duration}.
     advice: [See that the probe is plugged in and that its cable is whole.]
     check_next: &other_socket See whether the probe answers on another socket or collector.
@@ -125,7 +130,7 @@ checks:
     raises: {reading_distorted: yes}
     flag: fail
     urgency: today
-    title: "Garbled {channel} readings"
+    title: "Garbled readings for {channel}"
     evidence: "{Channel} gave garbled text in place of {readings}."
     check_next: *other_socket
 
@@ -158,7 +163,7 @@ checks:
     flag: fail
     sets_aside: yes
     urgency: today
-    title: "Impossibly low {channel}"
+    title: "{Channel} impossibly low"
     evidence: "{Channel} was under {limit} {unit} in {readings}, down to {lowest}."
   impossibly_high:
     test: above
@@ -172,7 +177,7 @@ checks:
     flag: fail
     sets_aside: yes
     urgency: today
-    title: "Impossibly high {channel}"
+    title: "{Channel} impossibly high"
     evidence: &over "{Channel} was over {limit} {unit} in {readings}, up to {highest}."
   under_limit:
     test: below
@@ -225,7 +230,7 @@ checks:
     urgency: today
     title: "Huge spikes in {channel}"
     evidence: &labelled >-
-      The classifier labelled {readings} of {channel} as {label}, {range}; the usual is {level}.
+      {Channel} showed the pattern of {label} in {readings}, {range}; the usual is {level}.
   short_circuit:
     label: short_circuit
     raises: {sensor_behaviour: short_circuit}
@@ -254,7 +259,7 @@ checks:
     raises: {reading_distorted: yes}
     flag: suspect
     urgency: soon
-    title: "Faulty {channel} readings ({label})"
+    title: "Faulty readings for {channel} ({label})"
     evidence: *labelled
   stuck:
     test: stuck
@@ -284,7 +289,7 @@ checks:
     flag: suspect
     sets_aside: yes
     urgency: soon
-    title: "Noisy {channel}"
+    title: "Noise in {channel}"
     evidence: &zigzag >-
       {Channel} zigzagged by up to {size} {unit} from one reading to the next, over {duration}.
   spike:  # Lifting a probe to clean it gives one, so a spike alone is no incident.
@@ -357,7 +362,7 @@ checks:
     urgency: today
     title: Battery low
     evidence: >-
-      The battery fell under {limit} {unit}, to {lowest}, which is low for this kind: {kind}.
+      The battery fell under {limit} {unit}, to {lowest}. Its kind was taken as: {kind}.
     check_next: &charging Measure whether the panel or charger gives any voltage at midday.
   battery_high:
     test: above
@@ -367,7 +372,7 @@ checks:
     urgency: soon
     title: Battery overcharged
     evidence: >-
-      The battery rose over {limit} {unit}, to {highest}, which is high for this kind: {kind}.
+      The battery rose over {limit} {unit}, to {highest}. Its kind was taken as: {kind}.
     check_next: &terminals Measure the voltage at the battery's terminals.
     advice: [Check that the charge controller is set for this kind of battery.]
   battery_running_down:
@@ -377,8 +382,8 @@ checks:
     urgency: soon
     title: Battery not charging
     evidence: >-
-      The battery was not charging enough for {duration}: it fell to {last} {unit}, by about
-      {pace} {unit} a day.
+      The battery was not charging enough for {duration}: it fell to {last} {unit}, lately by
+      about {pace} {unit} a day.
     check_next: *charging
   battery_jumpy:
     test: noise

@@ -90,6 +90,7 @@ class Oxygen:
     lasts: float
     wording: Mapping[str, str]
     advice: tuple[str, ...]
+    advice_afterwards: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -131,9 +132,7 @@ def load_checkbook(kb: KnowledgeBase) -> Checkbook:
         root["checks"].complain(f"The check {name!r} is missing.", "Copy it from `expert init`.")
     notes = root["notes"].fields(required=["unknown_kind", "dead_panel_channel"])
     channels = load_channels(kb.knowledge_file("channels.yaml")).channels
-    short_names = {
-        name: entry.text() for name, entry in root["short_names", "check_next"].mapping().items()
-    }
+    short_names = {name: entry.text() for name, entry in root["short_names"].mapping().items()}
     book = Checkbook(
         checks={name: _check(name, entry, kb) for name, entry in entries.items()},
         oxygen=_oxygen(root["oxygen"]),
@@ -144,7 +143,7 @@ def load_checkbook(kb: KnowledgeBase) -> Checkbook:
         kinds={channel: _kinds(entry, kb) for channel, entry in root["kinds"].mapping().items()},
         notes={name: _template(entry) for name, entry in notes.items()},
         names={name: channel.label for name, channel in channels.items()} | short_names,
-        units={name: c.unit.name * (c.unit.name != c.label) for name, c in channels.items()},
+        units={name: "" if c.unit.name == c.label else c.unit.name for name, c in channels.items()},
     )
     mistakes.raise_any()
     return book
@@ -224,11 +223,23 @@ def _raised(entry: Entry, kb: KnowledgeBase) -> dict[str, str]:
 
 
 def _oxygen(entry: Entry) -> Oxygen:
-    sentences = ["title", "evidence", "weather", "lately", "doubt", "check_next", "unwatched"]
-    fields = entry.fields(required=["limit", "lasts", "advice", *sentences])
+    steps = ["advice", "advice_afterwards"]
+    sentences = [
+        "title",
+        "evidence",
+        "just_begun",
+        "weather",
+        "lately",
+        "doubt",
+        "check_next",
+        "unwatched",
+    ]
+    fields = entry.fields(required=["limit", "lasts", *steps, *sentences])
     wording = {key: _template(fields[key]) for key in sentences}
     lasts = _limit(fields["lasts"]).number
-    return Oxygen(fields["limit"].number(0, 20), lasts, wording, _texts(fields["advice"]))
+    return Oxygen(
+        fields["limit"].number(0, 20), lasts, wording, *(_texts(fields[key]) for key in steps)
+    )
 
 
 def _kinds(entry: Entry, kb: KnowledgeBase) -> Kinds:

@@ -8,11 +8,13 @@ from expert.kb import KnowledgeBase
 from expert.telemetry.checkbook import Checkbook
 from expert.telemetry.episodes import Episode, moment, seconds_of
 from expert.telemetry.fleet import Crowd, Span
-from expert.telemetry.oxygen import OXYGEN
+from expert.telemetry.oxygen import CHANNEL as OXYGEN
 from expert.telemetry.problems import Problem, channels_of, problems_of
 from expert.telemetry.results import Evidence, Incident
 from expert.telemetry.review import Review
 from expert.telemetry.wording import fill
+
+MOST_NAMES_IN_TITLE = 2
 
 
 class Explainer:
@@ -38,7 +40,7 @@ class Explainer:
     def _incident(
         self, problem: Problem, reviews: Sequence[Review], seen_normal: set[str]
     ) -> Incident:
-        lead, raised = problem.lead, problem.symptoms
+        raised = problem.symptoms
         symptoms = {code: raised[code] for code in self._normal_levels if code in raised}
         normal = {code: word for code, word in self._normal_levels.items() if code in seen_normal}
         diagnosis = self._diagnose(normal | symptoms)
@@ -55,7 +57,7 @@ class Explainer:
         return Incident(
             nodes=tuple(review.readings.node for review in reviews),
             kind="equipment",
-            title=fill(lead.check.title, self.book, problem.leading_channels, {}, label=lead.label),
+            title=self._title(problem),
             channels=tuple(channels),
             start=moment(problem.start),
             end=moment(problem.end),
@@ -69,8 +71,14 @@ class Explainer:
             check_next=self._check_next(problem, diagnosis),
             sensor_label=problem.labelled.label if problem.labelled else None,
             days_left=problem.days_left,
-            excuse=lead.excuse or (acceptances[0] if all(acceptances) else ""),
+            excuse=problem.lead.excuse or (acceptances[0] if all(acceptances) else ""),
         )
+
+    def _title(self, problem: Problem) -> str:
+        words, channels = {"label": problem.lead.label}, problem.leading_channels
+        if len(channels) > MOST_NAMES_IN_TITLE:
+            words |= dict.fromkeys(["channel", "Channel"], f"{len(channels)} probes")
+        return fill(problem.lead.check.title, self.book, channels, {}, **words)
 
     def _diagnose(self, symptoms: dict[str, str]) -> Diagnosis:
         key = frozenset(symptoms.items())

@@ -18,7 +18,7 @@ from expert.telemetry.review import Review
 from expert.telemetry.site import Limits
 from expert.telemetry.wording import fill
 
-OXYGEN = "do"
+CHANNEL = "do"
 FLICKER = 20 * 60  # A fast logger crosses the limit many times as the water does once.
 MOST_PONDS = 0.75
 FEWEST_NIGHTS = 3
@@ -50,9 +50,9 @@ def night_of(time: Floats | float) -> Floats:
 
 
 def watch_oxygen(review: Review, book: Checkbook) -> Watch | None:
-    if not (trace := review.trace(OXYGEN)):
+    if not (trace := review.trace(CHANNEL)):
         return None
-    limit = max(book.oxygen.limit, review.settings.limits.get(OXYGEN, Limits()).low or 0)
+    limit = max(book.oxygen.limit, review.settings.limits.get(CHANNEL, Limits()).low or 0)
     nights = night_of(trace.time)
     return Watch(limit, list(_dips(trace, limit, review, book)), nights[firsts_of(nights)])
 
@@ -116,22 +116,22 @@ def water_incidents(
 ) -> Iterator[Incident]:
     wording = book.oxygen.wording
     doubts = Crowd(
-        (e.start, e.end) for e in review.episodes if e.channel == OXYGEN and e.check.flag
+        (e.start, e.end) for e in review.episodes if e.channel == CHANNEL and e.check.flag
     )
     low_nights = sorted({night for dip in watch.dips for night in _nights_of(dip.start, dip.end)})
     nights = watch.nights.tolist()
 
-    def evidence(name: str, numbers: dict[str, float], **words: str) -> Evidence:
-        text = fill(wording[name], book, [OXYGEN], numbers, **words)
-        return Evidence("low_oxygen" if name == "evidence" else name, (OXYGEN,), text, numbers)
-
     @cache  # The same few remarks come night after night.
     def remark(name: str, **numbers: float) -> Evidence:
-        return evidence(name, numbers)
+        return Evidence(name, (CHANNEL,), fill(wording[name], book, [CHANNEL], numbers), numbers)
 
     for dip in watch.dips:
         numbers = {"limit": watch.limit, "seconds": dip.seconds, "lowest": dip.lowest}
-        found = [evidence("evidence", numbers, when=f"{moment(dip.lowest_at):%H:%M}")]
+        sentence = "just_begun" if dip.unresolved and dip.start == dip.end else "evidence"
+        text = fill(
+            wording[sentence], book, [CHANNEL], numbers, when=f"{moment(dip.lowest_at):%H:%M}"
+        )
+        found = [Evidence("low_oxygen", (CHANNEL,), text, numbers)]
         if shared := weather.shared(dip.lowest_at):
             found.append(remark("weather", **shared))
         night = _nights_of(dip.start, dip.end)[-1]
@@ -146,7 +146,7 @@ def water_incidents(
             nodes=(review.readings.node,),
             kind="water",
             title=wording["title"],
-            channels=(OXYGEN,),
+            channels=(CHANNEL,),
             start=moment(dip.start),
             end=moment(dip.end),
             ongoing=ongoing,
@@ -155,7 +155,7 @@ def water_incidents(
             symptoms=symptoms,
             normal={},
             diagnosis=None,
-            advice=book.oxygen.advice,
+            advice=book.oxygen.advice if ongoing else book.oxygen.advice_afterwards,
             check_next=wording["check_next"],
             excuse=dip.excuse,
         )

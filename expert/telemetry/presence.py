@@ -44,7 +44,8 @@ def gap(
         ):
             excuse, reached = excuse_of(period), seconds_of(period.end)
     numbers = {"seconds": float(end - start)}
-    excuse *= bool(reached + GRACE >= end)
+    if reached + GRACE < end:
+        excuse = ""
     return Episode(check, channel, float(start), float(end), unresolved, numbers, excuse=excuse)
 
 

@@ -14,6 +14,7 @@ from expert.telemetry.review import Review
 
 AT_ONCE = HOUR
 FEW_DAYS_LEFT = 3
+STRAY_SHARE = 0.02
 POWER, LINK = "power", "link"  # The parts of a node beside its probes.
 
 
@@ -26,7 +27,10 @@ class Problem:
         alike: dict[tuple[str, str | None, str], list[Episode]] = defaultdict(list)
         for episode in sorted(episodes, key=lambda episode: episode.start):
             alike[episode.check.name, episode.channel, episode.label].append(episode)
-        signs = (_combined(own, review) for own in alike.values())
+        signs = [_combined(own, review) for own in alike.values()]
+        # A few stray readings must not lend their name to weeks of another fault.
+        fewest = STRAY_SHARE * max(sign.numbers.get("count", 0) for sign in signs)
+        signs = [s for s in signs if not s.label or s.unresolved or _weight(s) >= fewest]
         self.signs = sorted(signs, key=_gravity, reverse=True)
         self.lead = self.signs[0]
         self.going_on = [sign for sign in self.signs if sign.unresolved]

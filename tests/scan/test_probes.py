@@ -54,7 +54,7 @@ def test_probes_that_fail_together_are_one_incident():
     node = Node()
     node.ph[500:503] = node.temperature[500:503] = 0
     [incident] = equipment(node)
-    assert set(incident.channels) == {"ph", "temperature"}
+    assert incident.title == "Zeros for pH and temperature"
 
 
 def test_water_that_freezes_is_not_a_zero():

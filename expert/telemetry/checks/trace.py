@@ -169,7 +169,7 @@ def within(firsts: Indices, lasts: Indices) -> Indices:
     """Every index from each first to its last; the spans must be in order and apart."""
     lengths = lasts - firsts + 1
     shifts = np.repeat(lasts + 1 - np.cumsum(lengths), lengths)
-    return np.arange(len(shifts)) + shifts
+    return np.asarray(np.arange(len(shifts)) + shifts)
 
 
 def covered(firsts: Indices, lasts: Indices, length: int) -> Mask:
