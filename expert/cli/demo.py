@@ -36,7 +36,7 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
     from expert.telemetry.demo_farm import DAYS, demo_farm
     from expert.telemetry.site import Site
     from expert.views.console import note, show
-    from expert.views.scan import summary_view
+    from expert.views.scan import summary_lines
 
     kb, folder = open_kb(kb_folder), _checked(folder) if folder else _new_folder()
     farm = demo_farm(date.today())
@@ -48,7 +48,7 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
     digest = examine(loggers, Site(), kb)
     write_report(digest, loggers, folder / _REPORT)
     write_scan(digest, folder / _SCAN)
-    show(summary_view(digest))
+    show(summary_lines(digest))
 
     logs, saved = (shlex.quote((folder / name).as_posix()) for name in (_LOGS, _SCAN))
     ideas = {

@@ -68,7 +68,7 @@ class Outputs:
         from expert.telemetry.loggers import draft_site
         from expert.telemetry.scanning import battery_types
         from expert.views.console import note, show
-        from expert.views.scan import summary_view
+        from expert.views.scan import summary_lines
 
         if self.site:
             write_text(self.site, draft_site(loggers, batteries=battery_types(digest.kb)))
@@ -77,7 +77,7 @@ class Outputs:
         if self.report:
             write_report(digest, loggers, self.report)
         if self.is_summary:
-            show(summary_view(digest, everything=everything), self.result)
+            show(summary_lines(digest, everything=everything), self.result)
         else:
             self._write_data(digest, loggers)
         if self.result or not self.is_summary:
@@ -112,9 +112,10 @@ def write_scan(digest: "Digest", path: Path | None) -> None:
 
 
 def _write_flags(digest: "Digest", path: Path) -> None:
-    from expert.tables import write_table
+    from expert.tables import output_format, write_table
     from expert.views.console import progress
     from expert.views.scan_tables import flag_batches
 
     with progress("Writing flags") as advance:
-        write_table(flag_batches(digest.scan, advance), path, trusted=["channel"])
+        batches = flag_batches(digest.scan, advance, times_as_text=output_format(path) == "csv")
+        write_table(batches, path, trusted=["time", "channel"])

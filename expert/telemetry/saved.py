@@ -16,7 +16,8 @@ from expert.files import read_versioned_json
 if TYPE_CHECKING:
     from expert.telemetry.results import Incident, Recurrence, Scan
 
-FORMAT, VERSION = "scan", 1
+FORMAT = "pond-expert scan"
+VERSION = 1
 MAX_BYTES = 500_000_000
 
 _ID_LETTERS = "bcdfghjkmnpqrstvwxz23456789"  # No vowels, so no words; nothing that looks alike.

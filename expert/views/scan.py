@@ -1,17 +1,15 @@
 """The summary of a scan in the terminal: most urgent first, and short however large the farm."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from typing import TypeVar
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from expert.telemetry.results import Incident, Urgency
 from expert.telemetry.wording import figure
 from expert.views.console import printable
+from expert.views.prose import Line
 from expert.views.scan_digest import (
     WHEN_TO_ACT,
     Digest,
@@ -22,12 +20,10 @@ from expert.views.scan_digest import (
     time_left,
 )
 
-_STYLES = {
-    Urgency.NOW: "bold red",
-    Urgency.TODAY: "bold yellow",
-    Urgency.SOON: "bold cyan",
-    Urgency.NOTE: "bold",
-}
+T = TypeVar("T")
+
+_STYLES = {Urgency.NOW: "bold red", Urgency.TODAY: "bold yellow"}
+_INDENT, _DEEPER = " " * 2, " " * 4
 
 
 @dataclass(frozen=True)
@@ -42,124 +38,97 @@ class _Room:
     ended: int | None = None
 
 
-_SHORT = _Room(low_nodes=10, problems=5, nodes_of_a_problem=3, sentences=3, steps=1, ended=8)
+_SHORT = _Room(low_nodes=10, problems=4, nodes_of_a_problem=3, sentences=3, steps=2, ended=8)
 
 
-def summary_view(digest: Digest, *, everything: bool = False) -> RenderableType:
+def summary_lines(digest: Digest, *, everything: bool = False) -> Iterator[Line]:
     room = _Room() if everything else _SHORT
-    nodes = list(digest.scan.nodes)
-    lines: list[RenderableType] = [
-        _text(f"{counted(len(nodes), 'node') if nodes[1:] else nodes[0]}, {digest.period}"),
-        *(_text(sentence, "bold") for sentence in digest.headline),
-        *(_text(f"Warning: {warning}", "yellow") for warning in digest.warnings),
-    ]
+    first, *others = digest.scan.nodes
+    yield _line(f"{counted(1 + len(others), 'node') if others else first}, {digest.period}")
+    yield from (_line(sentence, style="bold") for sentence in digest.headline)
+    yield from (_line(warning, "Warning: ", "yellow") for warning in digest.warnings)
     sections = {
-        "LOW OXYGEN NOW": _water_now(digest, room),
-        "LOW OXYGEN EARLIER": _water_earlier(digest, room),
-        "EQUIPMENT: STILL GOING ON": _going_on(digest, room),
-        "EQUIPMENT: ENDED": _ended(digest, room),
+        "LOW OXYGEN NOW": _water_now,
+        "LOW OXYGEN EARLIER": _water_earlier,
+        "EQUIPMENT: STILL GOING ON": _going_on,
+        "EQUIPMENT: ENDED": _ended,
     }
     for heading, section in sections.items():
-        if parts := list(section):
-            lines += ["", _text(heading, "bold"), _indented(*parts)]
+        if lines := list(section(digest, room)):
+            yield from (Line(), Line(heading, style="bold"), *lines)
     if remarks := list(digest.remarks):
-        lines += ["", *map(_text, remarks)]
-    return _Trimmed(Group(*lines))
+        yield from (Line(), *map(_line, remarks))
 
 
-@dataclass(frozen=True)
-class _Trimmed:
-    """Without the spaces that pad a table's lines, which would wrap again in a mail."""
-
-    view: RenderableType
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for segments in console.render_lines(self.view, options, pad=False):
-            line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
-            line.rstrip()
-            yield line
-
-
-def _water_now(digest: Digest, room: _Room) -> Iterator[RenderableType]:
-    if not (incidents := digest.water_now):
-        return
+def _water_now(digest: Digest, room: _Room) -> Iterator[Line]:
+    incidents = digest.water_now
     if len(incidents) == 1:
         yield from _problem(digest, incidents, room)
-        return
-    yield _heading(incidents[0], counted(len(incidents), "node"))
-    shown = incidents[: room.low_nodes]
-    rows = [[i.node, figure(lowest(i)), digest.moment(i.start), digest.ids[i]] for i in shown]
-    yield _indented(
-        _table(["Node", "Lowest, mg/L", "Since", "Id"], rows),
-        *_more_nodes(incidents[len(shown) :]),
-        _labelled(_what_to_do(incidents[0], room)),
-    )
+    elif incidents:
+        yield _heading(incidents)
+        shown = _first(incidents, room.low_nodes)
+        rows = [[i.node, figure(lowest(i)), digest.moment(i.start), digest.ids[i]] for i in shown]
+        yield from _table(["Node", "Lowest, mg/L", "Since", "Id"], rows, _DEEPER)
+        yield from _also(incidents[len(shown) :], _DEEPER)
+        yield from _steps(incidents[0], room, _DEEPER)
 
 
-def _water_earlier(digest: Digest, room: _Room) -> Iterator[RenderableType]:
-    if not (lines := digest.water_earlier):
+def _water_earlier(digest: Digest, room: _Room) -> Iterator[Line]:
+    if not (nodes := digest.water_earlier):
         return
-    shown = lines[: room.low_nodes]
+    shown = _first(nodes, room.low_nodes)
     rows = [
         [
-            line.node if len(digest.scan.nodes) > 1 else "",
-            line.how_often,
-            f"{figure(lowest(line.worst))} on {digest.day(line.worst.start)}",
-            "now" if line.latest.ongoing else digest.day(line.latest.end),
-            line.trend,
+            low.node if len(digest.scan.nodes) > 1 else "",
+            low.how_often,
+            f"{figure(lowest(low.worst))} on {digest.day(low.worst.start)}",
+            low.trend,
+            "now" if low.latest.ongoing else digest.day(low.latest.end),
         ]
-        for line in shown
+        for low in shown
     ]
-    yield _table(["Node", "How often", "Worst, mg/L", "Last", "Trend"], rows)
-    yield from _more_nodes([line.latest for line in lines[len(shown) :]])
-    if lines[0].latest.urgency and not digest.water_now:
-        yield _labelled(_what_to_do(lines[0].latest, room))
+    if all(low.latest.urgency for low in shown):
+        rows = [[*row[:-1], ""] for row in rows]
+        yield Line("Low within the last day:", _INDENT)
+    yield from _table(["Node", "How often", "Worst, mg/L", "Trend", "Last"], rows, _INDENT)
+    yield from _also([low.latest for low in nodes[len(shown) :]], _INDENT)
+    if nodes[0].latest.urgency and not digest.water_now:
+        yield from _steps(nodes[0].latest, room, _INDENT)
 
 
-def _going_on(digest: Digest, room: _Room) -> Iterator[RenderableType]:
+def _going_on(digest: Digest, room: _Room) -> Iterator[Line]:
+    """The first problems in full, the next by name, and the rest as a count."""
     problems = grouped(digest.going_on, lambda i: (i.urgency, i.title, _causes(i)))
     shown = problems[: room.problems]
     for number, incidents in enumerate(shown):
-        yield from [""] * (number > 0)
+        yield from [Line()] * (number > 0)
         yield from _problem(digest, incidents, room)
     if rest := problems[len(shown) :]:
-        brief = rest[: room.problems]
-        yield ""
-        yield from (_heading(own[0], some([i.node for i in own], 2)) for own in brief)
-        yield from _more(sum(map(len, rest[len(brief) :])), "more problem")
+        named = rest[: room.ended]
+        yield from (Line(), *map(_heading, named))
+        yield from _more(sum(map(len, rest[len(named) :])))
 
 
-def _problem(
-    digest: Digest, incidents: Sequence[Incident], room: _Room
-) -> Iterator[RenderableType]:
+def _problem(digest: Digest, incidents: Sequence[Incident], room: _Room) -> Iterator[Line]:
     """One problem, at one node or at several alike."""
-    lead, shown = incidents[0], incidents[: room.nodes_of_a_problem]
-    if len(incidents) == 1:
-        yield _heading(lead, some(lead.nodes))
-        body: list[RenderableType] = [_story(digest, lead, "", room.sentences)]
-    else:
-        yield _heading(lead, counted(len({n for i in incidents for n in i.nodes}), "node"))
-        body = [_story(digest, i, f"{some(i.nodes)}: ", room.steps) for i in shown]
-    yield _indented(
-        *body, *_more_nodes(incidents[len(shown) :]), _labelled(_what_to_do(lead, room))
-    )
+    lead, shown = incidents[0], _first(incidents, room.nodes_of_a_problem)
+    yield _heading(incidents)
+    for incident in shown:
+        where = f"{some(incident.nodes)}: " if len(incidents) > 1 else ""
+        evidence = [evidence.text for evidence in incident.evidence[: room.sentences]]
+        story = [f"{where}{digest.when(incident)}.", *evidence, time_left(incident)]
+        yield _line(f"{' '.join(filter(None, story))} [{digest.ids[incident]}]", _DEEPER)
+    yield from _also(incidents[len(shown) :], _DEEPER)
+    if lead.kind == "equipment":
+        yield _line(_causes(lead), f"{_DEEPER}Cause: ")
+    yield from _steps(lead, room, _DEEPER)
+    if lead.kind == "equipment" and lead.check_next not in ("", *lead.advice):
+        yield _line(lead.check_next, f"{_DEEPER}Check: ")
 
 
-def _story(digest: Digest, incident: Incident, prefix: str, sentences: int | None) -> Text:
-    evidence = [evidence.text for evidence in incident.evidence[:sentences]]
-    words = [f"{prefix}Since {digest.moment(incident.start)}.", *evidence, time_left(incident)]
-    return _text(" ".join(filter(None, words))).append(f" [{digest.ids[incident]}]", "dim")
-
-
-def _what_to_do(incident: Incident, room: _Room) -> Iterator[tuple[str, str]]:
-    if incident.kind == "equipment":
-        yield "Cause", _causes(incident)
-    # A warning about the fish leads the advice, and must not crowd out the first repair.
-    repair = incident.faults[0].advice[:1] if incident.faults else []
-    steps = list(dict.fromkeys([*incident.advice[: room.steps], *repair]))
-    yield from (("" if number else "Do", step) for number, step in enumerate(steps))
-    if incident.faults and incident.check_next and incident.check_next not in steps:
-        yield "Check", incident.check_next
+def _steps(incident: Incident, room: _Room, indent: str) -> Iterator[Line]:
+    for step in incident.advice[: room.steps]:
+        yield _line(step, f"{indent}Do:    ")
 
 
 def _causes(incident: Incident) -> str:
@@ -169,59 +138,52 @@ def _causes(incident: Incident) -> str:
     return f"{first}. Or: {'; '.join(others)}." if others else f"{first}."
 
 
-def _ended(digest: Digest, room: _Room) -> Iterator[RenderableType]:
-    if not (shown := digest.ended(room.ended)):
-        return
-    rows = []
+def _ended(digest: Digest, room: _Room) -> Iterator[Line]:
+    shown = digest.ended(room.ended)
+    width = max((len(digest.day(repeats.end)) for repeats in shown), default=0)
     for repeats in shown:
         incident = repeats.longest
-        cause = f" {incident.faults[0].label}?" if incident.faults else ""
         where = f"{some(incident.nodes, 1)}: " if len(digest.scan.nodes) > 1 else ""
-        story = _text(f"{where}{incident.title}, {repeats.how_long}.{cause}")
-        rows.append((digest.day(repeats.end), story.append(f" [{digest.ids[incident]}]", "dim")))
-    yield _labelled(rows)
-    yield from _more(len(digest.ended()) - len(shown), "shorter problem")
+        cause = f" {incident.faults[0].label}?" if incident.faults else ""
+        story = f"{where}{incident.title}, {repeats.how_long}.{cause} [{digest.ids[incident]}]"
+        yield _line(story, f"{_INDENT}{digest.day(repeats.end):>{width}}  ")
+    yield from _more(len(digest.ended()) - len(shown))
 
 
-def _heading(incident: Incident, where: str) -> Text:
-    tag = _text(f"{WHEN_TO_ACT[incident.urgency]}: ", _STYLES[incident.urgency])
-    return Text.assemble(tag, _text(f"{incident.title} at {where}", "bold"))
+def _heading(incidents: Sequence[Incident]) -> Line:
+    lead, nodes = incidents[0], list(dict.fromkeys(n for i in incidents for n in i.nodes))
+    where = some(nodes) if len(nodes) <= 2 else counted(len(nodes), "node")
+    text = f"{WHEN_TO_ACT[lead.urgency]}: {lead.title} at {where}"
+    return _line(text, _INDENT, _STYLES.get(lead.urgency, "bold"))
 
 
-def _more_nodes(incidents: Sequence[Incident]) -> Iterator[Text]:
+def _first(things: Sequence[T], most: int | None) -> Sequence[T]:
+    """All, if they fit. A list that must be cut in any case is cut short."""
+    return things if most is None or len(things) <= most else things[: most // 2]
+
+
+def _also(incidents: Sequence[Incident], indent: str) -> Iterator[Line]:
     if incidents:
-        yield _text(f"Also {some([incident.node for incident in incidents])}.")
+        yield _line(f"Also {some([incident.node for incident in incidents], 6)}.", indent)
 
 
-def _more(count: int, noun: str) -> Iterator[Text]:
+def _more(count: int) -> Iterator[Line]:
     if count:
-        yield _text(f"And {counted(count, noun)}; --all lists everything.")
+        yield Line(f"And {counted(count, 'more problem')}; --all lists everything.", _INDENT)
 
 
-def _table(headers: list[str], rows: list[list[str]]) -> Table:
+def _table(headers: list[str], rows: list[list[str]], indent: str) -> Iterator[Line]:
     """Columns that are blank all the way down are left out."""
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    filled = [any(cells) for cells in zip(*rows, strict=True)]
-    for header in compress(headers, filled):
-        table.add_column(header, overflow="fold")
-    for row in rows:
-        table.add_row(*map(_text, compress(row, filled)))
-    return table
+    columns = []
+    for header, *cells in zip(headers, *rows, strict=True):
+        if any(cells):
+            texts = [header, *map(printable, cells)]
+            width = max(map(cell_len, texts))
+            columns.append([text + " " * (width - cell_len(text)) for text in texts])
+    for number, row in enumerate(zip(*columns, strict=True)):
+        yield _line("  ".join(row).rstrip(), indent, "" if number else "dim")
 
 
-def _labelled(rows: Iterable[tuple[str, str | Text]]) -> Table:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="dim", no_wrap=True)
-    table.add_column(overflow="fold")
-    for label, words in rows:
-        table.add_row(label, words if isinstance(words, Text) else _text(words))
-    return table
-
-
-def _indented(*parts: RenderableType) -> RenderableType:
-    return Padding(Group(*parts), (0, 0, 0, 2), expand=False)
-
-
-def _text(words: str, style: str = "") -> Text:
+def _line(text: str, lead: str = "", style: str = "") -> Line:
     """A line break in a node's name must not pass for a line of ours."""
-    return Text(printable(words).replace("\n", " "), style)
+    return Line(text.replace("\n", " "), lead, style)

@@ -1,6 +1,6 @@
 """A scan boiled down for people. The terminal and the report both tell it from here."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -27,6 +27,7 @@ WHEN_TO_ACT = {
 
 _NEEDS_YEARS = timedelta(days=300)
 _NOTES_TOLD = 5
+_FEW = 3
 
 T = TypeVar("T")
 
@@ -116,8 +117,9 @@ class Digest:
         return [incident for incident in self._of_kind("equipment") if incident.ongoing]
 
     def ended(self, most: int | None = None) -> list[Repeats]:
-        """The `most` longest of the equipment problems that are over, latest first."""
-        return sorted(self._ended[:most], key=lambda repeats: repeats.end, reverse=True)
+        """Equipment problems that are over, latest first: the `most` longest, of varied kinds."""
+        chosen = varied(self._ended, lambda repeats: repeats.longest.title, most)
+        return sorted(chosen, key=lambda repeats: repeats.end, reverse=True)
 
     @cached_property
     def _ended(self) -> list[Repeats]:
@@ -249,6 +251,17 @@ def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     for thing in things:
         groups[key(thing)].append(thing)
     return list(groups.values())
+
+
+def varied(things: Sequence[T], kind: Callable[[T], Hashable], most: int | None) -> list[T]:
+    """The first `most` things, but a few of every kind before the many of one."""
+    seen: Counter[Hashable] = Counter()
+    turns = []
+    for thing in things:
+        turns.append(seen[kind(thing)] // _FEW)
+        seen[kind(thing)] += 1
+    chosen = sorted(range(len(things)), key=turns.__getitem__)[:most]
+    return [things[place] for place in sorted(chosen)]
 
 
 def counted(count: int, noun: str) -> str:

@@ -46,26 +46,34 @@ def incident_table(scan: Scan) -> pl.DataFrame:
     return pl.DataFrame(rows, _INCIDENT_COLUMNS, orient="row")
 
 
-def flag_batches(scan: Scan, progress: Callable[[int, int], None]) -> Iterator[pl.DataFrame]:
-    """Every reading in its standard unit, by node and time, a few at a time."""
+def flag_batches(
+    scan: Scan, progress: Callable[[int, int], None], *, times_as_text: bool
+) -> Iterator[pl.DataFrame]:
+    """Every reading in its standard unit, by node and time, a few at a time.
+
+    Spelling out times is most of the cost of a CSV. Here it is done once for all the channels.
+    """
     done, total = 0, sum(len(node.readings.time) for node in scan.nodes.values())
     for node in scan.nodes.values():
         for first in range(0, len(node.readings.time), _BATCH_ROWS):
-            yield _flag_batch(node, slice(first, first + _BATCH_ROWS))
+            yield _flag_batch(node, slice(first, first + _BATCH_ROWS), times_as_text)
             progress(done := done + min(_BATCH_ROWS, len(node.readings.time) - first), total)
 
 
-def _flag_batch(node: NodeScan, rows: slice) -> pl.DataFrame:
+def _flag_batch(node: NodeScan, rows: slice, times_as_text: bool) -> pl.DataFrame:
     channels = node.readings.channels
     cells = np.column_stack([channel.cells[rows] for channel in channels.values()])
     values = np.column_stack([channel.values[rows] for channel in channels.values()])
     flags = np.column_stack([node.flags[name][rows] for name in channels])
     written = cells != Cell.ABSENT
     row, column = written.nonzero()
+    time = pl.Series(node.readings.time[rows])
+    if times_as_text:
+        time = time.dt.to_string("%Y-%m-%dT%H:%M:%S%.f")
     return pl.DataFrame(
         {
             "node": pl.repeat(node.readings.node, len(row), eager=True),
-            "time": node.readings.time[rows][row],
+            "time": time.gather(row),
             "channel": pl.Series(list(channels)).gather(column),
             # Converting a unit leaves digits such as 23.400000000000002.
             "value": pl.Series(values[written], nan_to_null=True).round(9),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from itertools import zip_longest
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -13,13 +12,13 @@ from markupsafe import Markup
 from expert.telemetry.checkbook import load_checkbook
 from expert.telemetry.oxygen import CHANNEL as OXYGEN
 from expert.telemetry.results import Incident, Urgency
-from expert.telemetry.wording import figure
+from expert.telemetry.wording import figure, fill
 from expert.views import scan_digest
 from expert.views.console import printable
 from expert.views.diagram import inline_svg, tree_outline
 from expert.views.report.axes import HEIGHT, WIDTH, Tick, TimeAxis
 from expert.views.report.plots import Plot, heard, plot
-from expert.views.scan_digest import WHEN_TO_ACT, Digest, grouped
+from expert.views.scan_digest import WHEN_TO_ACT, Digest, varied
 
 # The most that is shown of each.
 CARDS = 12
@@ -58,9 +57,7 @@ def report_page(digest: Digest, account: Sequence[str]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    templates.globals.update(
-        digest=digest, page=_Page(digest), words=scan_digest, figure=figure, zip=zip
-    )
+    templates.globals.update(digest=digest, page=_Page(digest), words=scan_digest, figure=figure)
     return templates.get_template("report.html").render(
         account=account, TABLE_ROWS=TABLE_ROWS, ENDED_CARDS=ENDED_CARDS
     )
@@ -82,11 +79,9 @@ class _Page:
         self._trees: dict[object, Markup] = {}
 
     def cards_and_rest(self, incidents: Sequence[Incident]) -> tuple[list[Incident], ...]:
-        """Each kind of problem gets a card before any gets a second."""
-        alike = grouped(incidents, lambda incident: incident.title)
-        in_turn = [incident for turn in zip_longest(*alike) for incident in turn if incident]
-        chosen = set(map(id, in_turn[:CARDS]))
-        return tuple([i for i in incidents if (id(i) in chosen) == wanted] for wanted in (1, 0))
+        cards = varied(incidents, lambda incident: incident.title, CARDS)
+        chosen = set(map(id, cards))
+        return cards, [incident for incident in incidents if id(incident) not in chosen]
 
     @cached_property
     def nodes(self) -> list[str]:
@@ -157,9 +152,7 @@ class _Page:
         return self._trees[key]
 
     def label(self, channel: str) -> str:
-        name = self.digest.channel_name(channel)
-        name = name if name[1:2].isupper() else name[:1].upper() + name[1:]
-        return ", ".join(filter(None, [name, self.book.units.get(channel)]))
+        return fill("{Channel}, {unit}", self.book, [channel], {}).rstrip(",")
 
     def _chart(
         self, node: str, channels: Iterable[str], axis: TimeAxis, incidents: Sequence[Incident]
