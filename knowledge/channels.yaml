@@ -71,7 +71,8 @@ channels:
   battery:
     label: battery voltage
     # A logger's own battery (Campbell's BattV) comes before that of a sonde attached to it.
-    names: [batt, battery, bat, vbat, vbatt, v battery, bv, bateria, batterie, 电池电压, 电池]
+    names: [batt, battery, bat, vbat, vbatt, v battery, bv, bateria, batterie, 电池电压, 电池,
+            batt v min, batt volt min]
     not_with: [used, cycles]
     units:
       V: {spelled: [volt, volts, voltage, vdc], typical: [-1, 30]}
@@ -110,7 +111,8 @@ channels:
 # The columns that are not readings. `channel`, `value` and `unit` make up a long table.
 roles:
   time: [timestamp, date time, date and time, time, date, created at, last changed, received at,
-         recorded at, measured at, last updated, ts, dt, epoch, unix, utc, fecha, hora, data,
+         recorded at, measured at, last updated, ts, dt, epoch, unix, utc, hour,
+         fecha, hora, data,
          datum, zeit, uhrzeit, zeitstempel, heure, tanggal, waktu, 时间, 日期, 采集时间]
   node: [node, station, station code, pond, tank, cage, device, dev eui, logger, buoy, site,
          location, host, sensor, estanque, tanque, teich, kolam, 池塘, 节点, 设备]

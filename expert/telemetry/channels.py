@@ -100,8 +100,6 @@ def load_channels(path: Path | None = None) -> Vocabulary:
     mistakes = Mistakes()
     root = read_yaml(path or builtin_folder() / "knowledge" / "channels.yaml", mistakes)
     top = root.fields(required=["version", "channels", "roles", "words", "cells"])
-    if top["version"].text() != "1":
-        top["version"].complain("Only version 1 can be read.", "Update pond-expert.")
     roles = top["roles"].fields(required=ROLES)
     lists = ["filler", "not_readings", "not_times", "not_nodes", "other_units"]
     words = top["words"].fields(required=lists)

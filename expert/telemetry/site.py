@@ -105,9 +105,6 @@ def load_site(
     """
     mistakes = Mistakes()
     top = read_yaml(path, mistakes).fields(optional=["version", "nodes", *_SHARED_KEYS])
-    if top["version"].text() not in ("", "1"):
-        problem = f"This site file has version {top['version'].text()!r}, and only 1 can be read."
-        raise ExpertError(problem, mend="Update pond-expert.", file=path, line=top["version"].line)
     reader = _SiteReader(load_channels(channels_file), batteries, problems)
     defaults = reader.settings(top, NodeSettings())
     nodes = {

@@ -29,6 +29,8 @@ from expert.telemetry.readings import Cell
         ("EC (μS/cm)", 50, "conductivity", 0.05),
         ("EC (µS/cm)", 7999, "conductivity", 7.999),
         ("NH3-N", 0.2, "ammonia", 0.2),
+        ("DO", "<0.5", "do", 0.5),
+        ("BattV_Min", 12, "battery", 12),
         ("vbat", 3700, "battery", 3.7),
         ("Solar Battery Voltage", 12.5, "battery", 12.5),
         ("PV_V", 18, "solar", 18),

@@ -62,6 +62,15 @@ def test_a_node_column_is_found_by_what_it_does(save, values):
     }
 
 
+def test_nested_json_names_its_nodes(save, values):
+    line = '{"ids": {"device_id": "%s"}, "received_at": "2025-03-04T00:0%d", "payload": {"do": 7}}'
+    assert list(values(save("up.jsonl", line % ("a", 0), line % ("b", 1)))) == ["a", "b"]
+
+
+def test_repeated_groups_of_columns_are_nodes(hourly, values):
+    assert values(hourly("do,ph,do,ph", "7,8,2,6"))["pond probe 2"] == {"do": [2], "ph": [6]}
+
+
 def test_times_rounded_to_minutes_make_no_nodes(save, values):
     rows = [f"2025-03-04 00:{n // 3:02},{n % 7},{n % 3 * 20},7" for n in range(60)]
     assert list(values(save("p.csv", "time,turbidity,sec,do", *rows))) == ["p"]

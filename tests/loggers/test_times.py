@@ -39,6 +39,24 @@ def test_formats_may_be_mixed(read):
     assert times_of(read(*map(datetime.strftime, NIGHT, WRITTEN[6:]))) == NIGHT
 
 
+@pytest.mark.parametrize("clock", ["%H%M", "%H", "%I %p"])
+def test_a_date_with_a_bare_hour(read, clock):
+    hours = [NIGHT[0] + timedelta(hours=n) for n in range(5)]
+    assert (
+        times_of(read(*(t.strftime(f"%Y-%m-%d;{clock}") for t in hours), header="Date;Time"))
+        == hours
+    )
+
+
+def test_rows_that_only_an_unreadable_clock_parts_are_refused(read):
+    with pytest.raises(ExpertError, match="no finer time"):
+        read("2025-03-04;dawn", "2025-03-04;dusk", header="Date;Time")
+
+
+def test_local_time_goes_before_utc(read):
+    assert times_of(read(f"{NIGHT[0]};{NIGHT[1]}", header="UTC date time;Local time")) == NIGHT[1:2]
+
+
 def test_date_and_time_in_two_columns(read):
     assert times_of(read(*(f"{t:%H:%M};{t:%d/%m/%Y}" for t in NIGHT), header="Hour;Day")) == NIGHT
 

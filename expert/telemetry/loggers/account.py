@@ -35,7 +35,7 @@ class FileAccount:
     station: str = ""  # The logger's name in a Campbell TOA5 header.
     serial_number: str = ""  # From the same header.
     site_node: str | None = None  # The node under which the site file lists it.
-    time_columns: list[str] = field(default_factory=list)
+    time_columns: tuple[str, ...] = ()
     node_columns: list[str] = field(default_factory=list)
     date_order: str | None = None  # Where it makes a difference.
     offset: int | None = None  # Minutes east of UTC, where the file says.
@@ -86,7 +86,7 @@ def _describe(files: list[FileAccount]) -> Iterator[str]:
     rows = sum(file.rows for file in files)
     what = first.name if len(files) == 1 else f"{len(files):,} files like {first.name}"
     whose = f"node {nodes[0]}" if len(nodes) == 1 else f"{len(nodes):,} nodes"
-    yield f"Read {what}: {rows:,} rows, {whose}."
+    yield f"Read {what}: {rows:,} row{'s' * (rows != 1)}, {whose}."
     used = [f"{' + '.join(first.time_columns)} as time"]
     used += [f"{' + '.join(first.node_columns)} as node"] if first.node_columns else []
     used += [name if name == str(use) else f"{name} as {use}" for name, use in first.used.items()]
@@ -97,11 +97,11 @@ def _describe(files: list[FileAccount]) -> Iterator[str]:
     for note, names in list(notes.items())[:10]:
         yield f"  {note}" if len(names) == len(files) else f"  {_some(names)}: {note}"
     if len(notes) > 10:
-        yield f"  There are {len(notes) - 10:,} more such notes."
+        yield f"  More such notes: {len(notes) - 10:,}."
     if repeats := sum(file.repeats for file in files):
         conflicts = sum(file.conflicts for file in files)
-        kept = f" {conflicts:,} differed: the first was kept, or the lowest for oxygen."
-        yield f"  Left out {repeats:,} readings that repeat a time.{kept if conflicts else ''}"
+        kept = f" Where they differed ({conflicts:,}), the first was kept, or the lowest oxygen."
+        yield f"  Readings left out for repeating a time: {repeats:,}.{kept if conflicts else ''}"
 
 
 def _inverted(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

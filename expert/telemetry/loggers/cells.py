@@ -14,6 +14,7 @@ from expert.telemetry.readings import Cell
 LARGEST_READING = 1e15  # Beyond it lie overflows, such as a float's 3.4e38.
 UNIT_SAMPLE = 5_000
 
+_BEYOND_RANGE = r"^[<>]\s*([\d.,]+)$"  # Oxygen of `<0.5` is read as 0.5, and not lost.
 _NUMBER_AND_UNIT = r"^([-+]?[\d.,]+)\s*([^\d\s.,].{0,11})$"
 
 
@@ -69,6 +70,9 @@ def read_cells(
             [Cell.BLANK, Cell.ERROR],
             Cell.GARBLED,
         )
+        bounds = to_numbers(texts.str.extract(_BEYOND_RANGE), decimal_mark).to_numpy()
+        beyond = np.isfinite(bounds)
+        read.values[rows[beyond]], read.kinds[rows[beyond]] = bounds[beyond], Cell.VALUE
         garbled = np.flatnonzero(read.kinds[rows] == Cell.GARBLED)
         if column and len(garbled) * 2 > cells.count():
             _read_with_unit(texts.gather(garbled), rows[garbled], decimal_mark, column, read)

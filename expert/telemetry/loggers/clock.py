@@ -74,7 +74,7 @@ def settle_clock(
     _drop_strays(clock)
     dates_only = sum(batch.dates_only for batch in batches)
     if dates_only and (clock.times[clock.times != NEVER] % DAY == 0).mean() > 0.05:
-        clock.notes.append(f"{dates_only:,} rows give only a date, and were put at midnight.")
+        clock.notes.append(f"Rows with only a date, put at midnight: {dates_only:,}.")
     return clock
 
 

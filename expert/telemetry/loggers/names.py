@@ -83,11 +83,15 @@ class Names:
     def _role_rank(self, role: str, name: str) -> int | None:
         """Where the name stands among those of a role, if it is one."""
         known = self.vocabulary.roles[role]
-        words = _words(_BRACKETS.sub(" ", name[:LONGEST_NAME]))
+        name = name[:LONGEST_NAME]
         if role == "time":
             if self.has_word(name, self.vocabulary.words["not_times"]):
                 return None
-            return min((known.index(key) for *_, key in _phrases(words, known)), default=None)
+            phrases = _phrases(_words(_BRACKETS.sub(" ", name)), known)
+            after_local = len(known) * self.has_word(name, ["utc"])
+            return min((known.index(key) + after_local for *_, key in phrases), default=None)
+        # Nested JSON gives names like `end_device_ids.device_id`.
+        words = _words(_BRACKETS.sub(" ", name).rstrip(". ").rpartition(".")[2])
         while words and squash("".join(words)) not in known:
             if words.pop().casefold() not in self.vocabulary.words["filler"]:
                 return None

@@ -11,7 +11,7 @@ from expert.tables import Table
 from expert.telemetry.channels import Use, squash
 from expert.telemetry.loggers.cells import is_plain
 from expert.telemetry.loggers.names import Column, Names, asides
-from expert.telemetry.loggers.stamps import Kind, kind_of
+from expert.telemetry.loggers.time_columns import TimeColumns, find_time_columns
 
 MAX_UNIT_ROWS = 3
 ASKED = "as asked"
@@ -84,8 +84,8 @@ class Plan:
     unit_rows: int
     units: dict[str, str]
     is_empty: bool
-    time_columns: list[str] = field(default_factory=list)
-    time_kind: Kind = "stamp"
+    time: TimeColumns = field(default_factory=TimeColumns)
+    times_repeat: bool = False  # Many rows share a time, and no column tells them apart.
     node_columns: list[str] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     channel_column: str | None = None
@@ -98,8 +98,9 @@ def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
     """From the table's first batch."""
     plan = _plan_of_units(top)
     body = top[plan.unit_rows : SAMPLE_ROWS]
-    _choose_time(plan, body, labels)
-    free = [name for name in table.columns if name not in plan.time_columns]
+    unclaimed = [name for name in table.columns if not labels.use(name)]
+    plan.time = find_time_columns(body, labels.with_role("time", table.columns), unclaimed)
+    free = [name for name in table.columns if name not in plan.time.names]
     typed = dict(zip(table.columns, table.header, strict=True))
     for name in free:
         label = name if labels.use(name) else typed[name]
@@ -128,23 +129,6 @@ def _plan_of_units(top: pl.DataFrame) -> Plan:
     return Plan(len(rows), rows[0] if rows else {}, is_empty=len(rows) == top.height)
 
 
-def _choose_time(plan: Plan, body: pl.DataFrame, labels: Labels) -> None:
-    def choose(kinds: dict[str, Kind | None], choices: list[tuple[Kind, ...]]) -> bool:
-        first = {kind: name for name, kind in reversed(kinds.items())}
-        for choice in choices:
-            if all(kind in first for kind in choice):
-                plan.time_columns, plan.time_kind = [first[kind] for kind in choice], choice[0]
-                return True
-        return False
-
-    written: list[tuple[Kind, ...]] = [("stamp",), ("date", "clock")]
-    named = {name: kind_of(body[name]) for name in labels.with_role("time", body.columns)}
-    if not choose(named, [*written, ("epoch",), ("serial",)]):
-        # Under an unknown name, a mere number is not taken for a time.
-        others = {name: kind_of(body[name]) for name in body.columns if not labels.use(name)}
-        choose(named | others, [*written, ("date",)])
-
-
 def _choose_long_columns(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str]) -> None:
     def known_channels(name: str) -> int:
         cells = body[name].drop_nulls().cast(pl.String).unique(maintain_order=True).head(200)
@@ -164,25 +148,26 @@ def _choose_nodes(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str
     """The best-named column, and any other without which rows would fall on the same times."""
     named = [name for name in labels.with_role("node", free) if body[name].count()]
     plan.node_columns = [name for name in named if labels.use(name)] or named[:1]
-    if not plan.time_columns or (plan.time_kind == "date" and len(plan.time_columns) == 1):
+    if not plan.time.names:
         return
-    keys = [*plan.time_columns, *filter(None, [plan.channel_column, plan.unit_column])]
+    keys = [*plan.time.names, *filter(None, [plan.channel_column, plan.unit_column])]
 
     def distinct(*more: str) -> int:
         columns = [*keys, *plan.node_columns, *more]
         return pl.DataFrame({str(n): body[name] for n, name in enumerate(columns)}).n_unique()
 
     enough = body.height * (1 - REPEATS_WORTH_A_KEY)
-    if not set(free) - set(plan.node_columns) or (found := distinct()) > enough:
+    if not (free or plan.time.is_coarse) or (found := distinct()) > enough:
         return
     others = [name for name in free if name not in named and _may_name_nodes(body[name], labels)]
-    for name in named + others:
+    for name in named if plan.time.is_coarse else named + others:
         split = distinct(name)
         # An unknown column must part all the rows, into about as many nodes as share a time.
         convinces = split > body.height * 0.95 and body[name].n_unique() <= 2 * split / found
         if split > found * 1.3 and (name in named or convinces):
             plan.node_columns.append(name)
             found = split
+    plan.times_repeat = found <= enough
 
 
 def _may_name_nodes(cells: pl.Series, labels: Labels) -> bool:

@@ -176,11 +176,11 @@ def _open_account(file: FileAccount, table: Table, sheet: Sheet) -> None:
     clock, plan = sheet.clock, sheet.plan
     file.rows, file.notes = len(clock.times), clock.notes
     file.date_order, file.offset = clock.date_order, clock.offset
-    file.time_columns, file.node_columns = plan.time_columns, plan.node_columns
+    file.time_columns, file.node_columns = plan.time.names, plan.node_columns
     file.ignored = plan.ignored
     if table.preamble and table.preamble[0][0] == "TOA5":
         _, file.station, _, file.serial_number, *_ = [*table.preamble[0], "", "", ""]
-    if plan.time_kind == "epoch":
+    if "epoch" in plan.time.kinds:
         file.note("Times are counted from 1970, so they are in UTC.")
     if untimed := count_untimed(table, sheet):
         file.note(f"Rows left out for want of a usable time: {untimed:,}.")

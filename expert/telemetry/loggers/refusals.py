@@ -26,9 +26,15 @@ class NotALogger(ExpertError):
 def require_times(table: Table, plan: Plan, labels: Labels) -> None:
     if plan.is_empty:
         raise NotALogger("it has no rows", mend="Check that it is whole.", file=table.source)
-    if plan.time_columns:
-        return
     has_readings = plan.columns or plan.value_column
+    if plan.time.is_coarse and plan.times_repeat and has_readings:
+        raise ExpertError(
+            f"Many rows have the same {' and '.join(plan.time.names)}, and no finer time.",
+            mend=f"Write times like {EXAMPLE_TIME}, or part them with --column NAME=node.",
+            file=table.source,
+        )
+    if plan.time.names:
+        return
     named = labels.with_role("time", table.columns)
     if named and has_readings:
         cell = next(table.batches(ragged=[]))[named[0]][plan.unit_rows]

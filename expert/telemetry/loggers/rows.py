@@ -57,7 +57,7 @@ def read_rows(
     above = sheet.plan.unit_rows
     node = np.zeros(table.height, np.int32)
     node[above:] = 0 if sheet.nodes is None else sheet.nodes
-    times = np.append(np.full(above, NEVER), sheet.clock.times) if sheet.plan.time_columns else None
+    times = np.append(np.full(above, NEVER), sheet.clock.times) if sheet.plan.time.names else None
     ranked = sorted(sheet.probes, key=lambda p: (not p.cells.holds(Cell.VALUE), p.preference("")))
     best = {probe.column.quantity.name: probe for probe in reversed(ranked)}
     best = {name: best[name] for name in labels.names.vocabulary.channels if name in best}

@@ -16,7 +16,7 @@ from expert.telemetry.loggers.cells import Cells, read_cells, standardise, unit_
 from expert.telemetry.loggers.clock import Clock, settle_clock
 from expert.telemetry.loggers.names import Column
 from expert.telemetry.loggers.plan import Labels, Plan, make_plan
-from expert.telemetry.loggers.stamps import offset_in_name, read_stamps
+from expert.telemetry.loggers.stamps import offset_in_name
 
 TOLERATED_RAGGED_ROWS = 0.02
 
@@ -131,12 +131,12 @@ def read_sheet(
         for codes in (nodes, channels):
             if codes.columns:
                 codes.add(batch)
-        if plan.time_columns:
-            stamps.append(read_stamps([batch[name] for name in plan.time_columns], plan.time_kind))
+        if plan.time.names:
+            stamps.append(plan.time.read(batch))
         on_batch()
     clock = Clock(np.empty(0, np.int64))
     if stamps:
-        name = plan.time_columns[0]
+        name = plan.time.names[0]
         heading = f"{name} {plan.units.get(name, '')}"
         clock = settle_clock(stamps, table.source, date_order=date_order, heading=heading)
         clock.offset = offset_in_name(name) if clock.offset is None else clock.offset

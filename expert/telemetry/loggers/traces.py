@@ -102,8 +102,7 @@ def _places(probes: list[Probe], names: Names) -> dict[Probe, str]:
     }
     several = ponds if len(ponds) > 1 else {}
     for quantity, rivals in by_channel.items():
-        if quantity.vital:
-            _number_twins(rivals, places)
+        _number_twins(rivals, places)
         plain = [probe for probe in rivals if not places[probe]]
         if plain and quantity.vital and not all(probe.unit.saturation for probe in plain):
             rivals = [probe for probe in rivals if not probe.unit.saturation]
