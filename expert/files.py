@@ -41,6 +41,10 @@ def decode(data: bytes, source: str | Path) -> str:
 
 def read_text(path: Path, *, max_bytes: int) -> str:
     """The text of a small file."""
+    return decode(read_bytes(path, max_bytes=max_bytes), path)
+
+
+def read_bytes(path: Path, *, max_bytes: int) -> bytes:
     with path.open("rb") as file:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
@@ -49,7 +53,7 @@ def read_text(path: Path, *, max_bytes: int) -> str:
             mend="Check that it is the right file.",
             file=path,
         )
-    return decode(data, path)
+    return data
 
 
 def read_versioned_json(path: Path, kind: str, version: int, *, max_bytes: int) -> dict[str, Any]:

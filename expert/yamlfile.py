@@ -120,7 +120,8 @@ class Fields(dict[str, Entry]):
 
 def read_yaml(path: Path, mistakes: Mistakes, *, version: int = 1) -> Entry:
     """Parse a file. Broken syntax or another version raises; duplicate keys go to `mistakes`."""
-    text = read_text(path, max_bytes=MAX_BYTES)
+    # Text pasted from a page or a chat is often indented with no-break spaces.
+    text = read_text(path, max_bytes=MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     try:
         events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         root = _Builder(events, path, mistakes).document()

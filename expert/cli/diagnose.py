@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from expert.cli.options import (
+    INPUT_FILE,
     INPUT_FILE_OR_STDIN,
     format_option,
     is_for_people,
@@ -27,6 +28,13 @@ if TYPE_CHECKING:
 @click.argument("file", required=False, type=INPUT_FILE_OR_STDIN)
 @symptom_option
 @click.option(
+    "--readings",
+    type=INPUT_FILE_OR_STDIN,
+    metavar="FILE",
+    help="A logger's file. The sensor classifier's label for it joins the symptoms.",
+)
+@click.option("--model", type=INPUT_FILE, metavar="FILE", help="One from `expert sensor train`.")
+@click.option(
     "--engine",
     "engine_name",
     type=click.Choice(["checked", "network", "rules"]),
@@ -39,6 +47,8 @@ if TYPE_CHECKING:
 def command(
     file: Path | None,
     symptom_arguments: tuple[str, ...],
+    readings: Path | None,
+    model: Path | None,
     engine_name: "EngineName",
     output: Path | None,
     format_name: str | None,
@@ -49,6 +59,7 @@ def command(
     \b
       expert diagnose -s offline -s X3=low
       expert diagnose cases.xlsx -o results.csv
+      expert diagnose --readings pond3.csv -s data_missing
 
     FILE is CSV, TSV, xlsx, JSON, JSON Lines or Parquet, or - for standard input. What you leave
     out is unknown, not normal.
@@ -58,16 +69,22 @@ def command(
     from expert.files import refuse_overwriting
     from expert.views.console import note
 
-    if file and symptom_arguments:
-        raise click.UsageError("Give either FILE or -s, not both.")
-    if not (file or symptom_arguments) and sys.stdin.isatty():
+    if file and (symptom_arguments or readings):
+        raise click.UsageError("FILE holds whole cases, so it goes without -s and --readings.")
+    if model and not readings:
+        raise click.UsageError("--model needs --readings FILE.")
+    if not (file or symptom_arguments or readings) and sys.stdin.isatty():
         raise click.UsageError("Give FILE or -s NAME. To be asked instead, run `expert ask`.")
-    refuse_overwriting(output, [file])
+    refuse_overwriting(output, [file, readings, model])
     engine = engine_for(open_kb(kb_folder), engine_name)
     if engine.notice:
         note(engine.notice)
-    if symptom_arguments:
-        symptoms = parse_symptom_arguments(symptom_arguments, engine.kb)
+    symptoms = parse_symptom_arguments(symptom_arguments, engine.kb)
+    if readings:
+        from expert.cli.diagnose_readings import diagnose_readings
+
+        diagnose_readings(engine, readings, model, symptoms, output, format_name)
+    elif symptoms:
         _one(diagnose(symptoms, kb=engine.kb, engine=engine_name), output, format_name)
     else:
         is_piped = output is None and not sys.stdout.isatty()

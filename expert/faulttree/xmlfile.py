@@ -6,6 +6,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from expert.errors import ExpertError
+from expert.files import read_bytes
 
 MAX_BYTES = 10_000_000
 
@@ -30,14 +31,7 @@ class Element:
 
 def read_xml(path: Path) -> Element:
     """The root element. Expat gets the bytes, because an XML file declares its own encoding."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ExpertError(
-            f"The file is larger than the limit of {MAX_BYTES / 1e6:g} MB.",
-            mend="Export one fault tree at a time.",
-            file=path,
-        )
+    data = read_bytes(path, max_bytes=MAX_BYTES)
     if not data.strip():
         raise ExpertError("The file is empty.", mend="Export the model again.", file=path)
     parser = expat.ParserCreate()

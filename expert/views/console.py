@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from expert.errors import ExpertError
+from expert.errors import ExpertError, ExpertErrors
 from expert.files import atomic_path
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def note(message: str) -> None:
 
 
 def show_error(error: ExpertError) -> None:
-    note(str(error) if error.file or "\n" in error.problem else f"Error: {error}")
+    note(str(error) if error.file or isinstance(error, ExpertErrors) else f"Error: {error}")
 
 
 @contextmanager
