@@ -1,6 +1,6 @@
 # What can be observed. A symptom with no memberships is a yes/no one.
 # `chance` is how often a level is met at a node picked at random: a rough starting
-# estimate, not a measurement. It steers the questions and the tree analysis.
+# estimate, not a measurement. It orders the opening list and feeds the tree analysis.
 version: 1
 
 # What it costs to find an answer, against a glance at the dashboard.
