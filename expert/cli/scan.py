@@ -68,6 +68,19 @@ def _parse_columns(_: object, __: object, texts: tuple[str, ...]) -> dict[str, s
     return {name.strip(): use.strip() for name, _, use in (t.rpartition("=") for t in texts)}
 
 
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_parse_columns,
+    metavar="NAME=CHANNEL",
+    help="What a column holds, such as `field1=ph`. Give it once for each.",
+)
+date_order_option = click.option(
+    "--date-order", metavar="ORDER", help="day-first, month-first or year-first."
+)
+
+
 @click.command("scan")
 @click.argument(
     "paths",
@@ -98,15 +111,8 @@ def _parse_columns(_: object, __: object, texts: tuple[str, ...]) -> dict[str, s
 @click.option(
     "--write-site", type=OUTPUT_FILE, metavar="FILE", help="Write a first site file from the data."
 )
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=_parse_columns,
-    metavar="NAME=CHANNEL",
-    help="What a column holds, such as `field1=ph`. Give it once for each.",
-)
-@click.option("--date-order", metavar="ORDER", help="day-first, month-first or year-first.")
+@column_option
+@date_order_option
 @click.option(
     "--battery", metavar="TYPE", help="Such as lead_acid_12v; by default, by its voltage."
 )

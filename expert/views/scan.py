@@ -80,17 +80,15 @@ def _water_earlier(digest: Digest, room: _Room) -> Iterator[Line]:
     rows = [
         [
             low.node if len(digest.scan.nodes) > 1 else "",
-            low.how_often,
+            low.nights,
             f"{figure(lowest(low.worst))} on {digest.day(low.worst.start)}",
+            low.lasted,
             low.trend,
             "now" if low.latest.ongoing else digest.day(low.latest.end),
         ]
         for low in shown
     ]
-    if all(low.latest.urgency for low in shown):
-        rows = [[*row[:-1], ""] for row in rows]
-        yield Line("Low within the last day:", _INDENT)
-    yield from _table(["Node", "How often", "Worst, mg/L", "Trend", "Last"], rows, _INDENT)
+    yield from _table(["Node", "Nights low", "Worst, mg/L", "For", "Trend", "Last"], rows, _INDENT)
     yield from _also([low.latest for low in nodes[len(shown) :]], _INDENT)
     if nodes[0].latest.urgency and not digest.water_now:
         yield from _steps(nodes[0].latest, room, _INDENT)

@@ -37,10 +37,11 @@ class LowOxygen:
     """One node's low oxygen, as one line."""
 
     node: str
-    how_often: str
+    nights: str
     worst: Incident
     latest: Incident
-    trend: str
+    lasted: str = ""  # The worst one, unless it recurs;
+    trend: str = ""  # and this, if it does.
 
 
 @dataclass(frozen=True)
@@ -101,15 +102,15 @@ class Digest:
         lines = []
         for own in grouped(self._of_kind("water"), lambda incident: incident.node):
             if recurrence := recurring.get(own[0].node):
-                often = f"{recurrence.nights} of {recurrence.nights_watched} nights"
-                worst, trend = recurrence.worst, str(recurrence.trend)
+                nights = f"{recurrence.nights} of {recurrence.nights_watched}"
+                worst, latest = recurrence.worst, recurrence.incidents[-1]
+                lines.append(LowOxygen(worst.node, nights, worst, latest, trend=recurrence.trend))
             elif own := [incident for incident in own if not incident.ongoing]:
-                often = f"{len(own)} times" if own[1:] else f"once, {how_long(own[0].duration)}"
-                worst, trend = min(own, key=lowest), ""
-            else:
-                continue
-            latest = max(own, key=lambda incident: incident.end)
-            lines.append(LowOxygen(worst.node, often, worst, latest, trend))
+                worst, latest = min(own, key=lowest), max(own, key=lambda incident: incident.end)
+                lasted = in_words(timedelta(seconds=worst.evidence[0].numbers["seconds"]))
+                lines.append(
+                    LowOxygen(worst.node, _nights(latest, len(own)), worst, latest, lasted)
+                )
         return sorted(lines, key=lambda line: (not line.latest.urgency, lowest(line.worst)))
 
     @cached_property
@@ -225,6 +226,14 @@ def _judged(node: NodeScan, since: datetime | None) -> tuple[str, ...]:
         for name, flags in node.flags.items()
         if np.any((flags[first:] != Flag.NOT_EVALUATED) & (flags[first:] != Flag.MISSING))
     )
+
+
+def _nights(latest: Incident, times: int) -> str:
+    """A morning's scan holds one night, but its evidence knows of those before."""
+    for evidence in latest.evidence:
+        if evidence.check == "lately":
+            return "{count:g} of last {others:g}".format_map(evidence.numbers)
+    return f"{times} times" if times > 1 else "once"
 
 
 def lowest(incident: Incident) -> float:
