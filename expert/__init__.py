@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from expert.cases.book import CaseBook as CaseBook
+    from expert.cases.case import confirmed_case as confirmed_case
+    from expert.cases.learning import learn as learn
     from expert.diagnosis.batch import diagnose_batch as diagnose_batch
     from expert.diagnosis.interview import Interview as Interview
     from expert.diagnosis.single import diagnose as diagnose
@@ -18,6 +21,9 @@ _HOMES = {
     "diagnose_batch": "expert.diagnosis.batch",
     "Interview": "expert.diagnosis.interview",
     "load_kb": "expert.kb",
+    "CaseBook": "expert.cases.book",
+    "confirmed_case": "expert.cases.case",
+    "learn": "expert.cases.learning",
     "ExpertError": "expert.errors",
     "HKELMClassifier": "expert.sensors.hkelm",
     "scan": "expert.telemetry.scanning",

@@ -1,1 +1,7 @@
 """Confirmed cases, and what they teach."""
+
+from expert.cases.book import CaseBook
+from expert.cases.case import Case, confirmed_case
+from expert.cases.learning import learn, remarks
+
+__all__ = ["Case", "CaseBook", "confirmed_case", "learn", "remarks"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from expert.cli.cases.offer import offer_to_record
 from expert.cli.replies import Replies, choose, find_fault, named_answer, yes_or_no
 from expert.diagnosis.complaints import complaints, matching_complaints
 from expert.diagnosis.interview import Interview, Repair
@@ -51,9 +52,18 @@ class Dialogue:
         except EOFError:
             self._say([Line()])
             self._show_result()
-            if not self.interview.attempts and self.interview.diagnosis().faults:
-                return
-        self._close()
+            if self.interview.attempts or not self.interview.diagnosis().faults:
+                self._close()
+        else:
+            self._close()
+            self._offer_to_record()
+
+    def _offer_to_record(self) -> None:
+        try:
+            offer_to_record(self.interview, self.replies)
+        except (ExpertError, OSError) as error:
+            self._say([Line(f"The case was not recorded. {error}", style="yellow")])
+            raise Quit from None  # Which saves the answers.
 
     def _turn(self) -> bool:
         interview = self.interview

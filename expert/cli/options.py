@@ -49,15 +49,25 @@ symptom_option = click.option(
 )
 
 
-def open_kb(folder: Path | None) -> "KnowledgeBase":
-    """The base that `--kb` chose. Gaps in it are pointed out, but do not stop the work."""
+def open_kb(folder: Path | None, *, learning: bool = True) -> "KnowledgeBase":
+    """The base that `--kb` chose, with the priors that the user's cases teach.
+
+    Gaps in it, and cases that cannot be read, are pointed out but do not stop the work.
+    """
+    from expert.cases import CaseBook, learn
+    from expert.cases.learning import RECENT
+    from expert.errors import ExpertError
     from expert.kb import load_kb
     from expert.views.console import note
 
     kb = load_kb(folder)
     for gap in kb.gaps:
         note(str(gap))
-    return kb
+    try:
+        return learn(kb, CaseBook(kb, patience=2).cases(RECENT)) if learning else kb
+    except (ExpertError, OSError) as error:
+        note(f"Going on without the confirmed cases. {error}")
+        return kb
 
 
 def is_for_people(output: Path | None, format_name: str | None) -> bool:

@@ -14,21 +14,26 @@ from expert.cli.options import kb_option, open_kb, seed_option
     metavar="N",
     help="Hidden units.  [default: 10, and one for each fault past 13]",
 )
-def command(kb_folder: Path | None, seed: int, hidden: int | None) -> None:
+@click.option("--cases", "with_cases", is_flag=True, help="Train on your confirmed cases too.")
+def command(kb_folder: Path | None, seed: int, hidden: int | None, with_cases: bool) -> None:
     """Train the network on the rules, after you edit them.
 
     The weights go into the knowledge base named by --kb, or else into your own data folder.
     """
+    from expert.cli.cases.recording import training_rows
     from expert.network.model import weights_path
     from expert.network.report import agreement
     from expert.views.console import note, progress, show
     from expert.views.knowledge import agreement_view
 
-    kb = open_kb(kb_folder)
+    kb = open_kb(kb_folder, learning=False)
+    experience = training_rows(kb) if with_cases else None
     with progress("Training") as report:
         from expert.network.training import train_network
 
-        network = train_network(kb, seed=seed, hidden=hidden, progress=report).network
+        network = train_network(
+            kb, seed=seed, hidden=hidden, experience=experience, progress=report
+        ).network
     network.save(weights_path(kb))
     show(agreement_view(network, agreement(kb, network, seed)))
     note(f"Saved {weights_path(kb)}")

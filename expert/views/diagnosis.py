@@ -1,8 +1,9 @@
 """Diagnoses in plain words."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from expert.cases import remarks
 from expert.diagnosis import Diagnosis, Finding
 from expert.diagnosis.reasons import Verdict
 from expert.kb import Condition, Fault, KnowledgeBase, Rule
@@ -21,13 +22,11 @@ def warning_lines(warnings: list[str]) -> Iterator[Line]:
         yield Line()
 
 
-def diagnosis_lines(
-    diagnosis: Diagnosis, remarks: Mapping[str, str] | None = None
-) -> Iterator[Line]:
-    """`remarks` adds to the reasons of faults, by their names."""
+def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[Line]:
+    from_cases = remarks(diagnosis.kb, diagnosis.faults)
     yield from warning_lines(diagnosis.warnings)
     for rank, finding in enumerate(diagnosis.faults, 1):
-        yield from _finding_lines(diagnosis, finding, rank, (remarks or {}).get(finding.name))
+        yield from _finding_lines(diagnosis, finding, rank, from_cases.get(finding.name))
         yield Line()
     yield from open_lines(diagnosis)
 

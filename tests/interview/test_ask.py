@@ -76,7 +76,7 @@ def test_a_whole_interview_in_which_every_repair_fails(terminal):
             ("Nothing has helped so far", "no"),
         ],
     )
-    ending = child.read()
+    ending = converse(child, [("Do you know what it turned out to be?", "no")]) + child.read()
     assert child.wait() == 0
     assert "Summary to send to a specialist" in ending
     assert "Replace the SIM card. (not tried)" in ending

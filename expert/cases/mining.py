@@ -1,0 +1,187 @@
+"""Finds the rules that confirmed cases follow and the trees lack."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from expert.cases.case import Case
+from expert.cases.experience import Experience
+from expert.cases.learning import RECENT
+from expert.cases.roughsets import core, discernibility, reduct
+from expert.diagnosis.engine import Flags
+from expert.kb import Condition, KnowledgeBase, Rule, Symptom
+from expert.kb.fuzzy import Floats
+
+WRONG_LABELS = 0.05  # The share of cases that may name any other fault by mistake.
+FALSE_RULES = 0.25  # Such mistakes alone may bring this many suggestions, on average.
+LEAST_SUPPORT = 2
+LEAST_CONFIDENCE = 0.1  # Low, since the same signs may well have a commoner cause.
+MOST_EXCEPTIONS = 0.2  # A condition is part of a pattern although this share speaks against it.
+COINCIDENCE = 0.003  # Healthy surroundings join a rule if chance explains them less than this.
+PAIR_COST = 4  # Pairs are many, so one must beat a lone sign by this much log-likelihood.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    rule: Rule
+    support: list[Case]  # They show the conditions and had the fault, which the trees missed.
+    matches: int  # The cases that show the conditions, whatever their fault.
+    absorbs: list[Rule]  # Rules of the trees that this one makes needless.
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a table of cases teaches."""
+
+    cases: int
+    core: list[Symptom]
+    reduct: list[Symptom]
+    suggestions: list[Suggestion]
+    doubtful: list[Case]  # They contradict the trees, and no suggested rule accounts for them.
+
+
+def study(kb: KnowledgeBase, cases: Iterable[Case]) -> Study:
+    """The rules that the trees lack, and the core and reduct of the cases that are not in doubt.
+
+    >>> from expert import load_kb
+    >>> cases = [Case("other_sensor_fault", {"water_temperature": "low"})] * 3
+    >>> study(load_kb(), cases).suggestions[0].rule
+    Rule(IF water_temperature is low THEN other_sensor_fault)
+    """
+    experience = Experience(kb, cases)
+    doubtful = experience.against_trees.copy()
+    suggestions = []
+    for row in range(len(kb.faults)):
+        for suggestion, covered in _Search(experience, row).rules():
+            suggestions.append(suggestion)
+            doubtful &= ~covered
+    # One wrong label is enough to put any symptom into the core.
+    trusted = np.flatnonzero(~doubtful)[-RECENT:]
+    faults = [experience.cases[column].fault for column in trusted]
+    entries = discernibility(decision_table(experience)[trusted], faults)
+    return Study(
+        cases=len(experience.cases),
+        core=[kb.symptoms[row] for row in core(entries)],
+        reduct=[kb.symptoms[row] for row in reduct(entries)],
+        suggestions=sorted(suggestions, key=lambda suggestion: -len(suggestion.support)),
+        doubtful=[experience.cases[column] for column in np.flatnonzero(doubtful)],
+    )
+
+
+def decision_table(experience: Experience) -> Floats:
+    """Cases by symptoms, each at the membership of its nearest level; NaN is unknown."""
+    table = np.full(experience.memberships.shape, np.nan)
+    for row, symptom in enumerate(experience.kb.symptoms):
+        table[row, ~experience.reasons.unknown[row]] = symptom.normal.membership
+        for level in symptom.levels.values():
+            if level is not symptom.normal:
+                table[row, experience.showing([Condition(symptom, level.name)])] = level.membership
+    return table.T
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    conditions: tuple[Condition, ...]
+    covered: Flags  # The missed cases that it accounts for, allowing for unknown symptoms.
+    merit: float
+
+
+class _Search:
+    """Sequential covering of the cases in which the trees missed one fault."""
+
+    def __init__(self, experience: Experience, row: int) -> None:
+        self.experience = experience
+        self.kb = kb = experience.kb
+        self.fault = kb.faults[row]
+        self.own_rules = [rule for rule in kb.rules if rule.fault == self.fault.name]
+        self.confirmed = experience.confirmed[row]
+        self.unlisted = ~experience.reasons.listed[row]
+        self.signs = [c for c in kb.conditions.values() if c.details is not c.symptom.normal]
+        self.slip = WRONG_LABELS / max(len(kb.faults) - 1, 1)
+
+    def rules(self) -> Iterator[tuple[Suggestion, Flags]]:
+        missed = self.confirmed & self.unlisted
+        while patterns := [p for s in self._seeds(missed) if (p := self._pattern(s, missed))]:
+            best = max(patterns, key=lambda pattern: pattern.merit)
+            shown = self.experience.showing(best.conditions)
+            support = np.flatnonzero(shown & self.confirmed & self.unlisted)
+            suggestion = Suggestion(
+                rule=Rule(self.fault.name, self.fault.code, best.conditions),
+                support=[self.experience.cases[column] for column in support],
+                matches=int(shown.sum()),
+                absorbs=self._narrower_rules(best.conditions),
+            )
+            yield suggestion, best.covered
+            missed = missed & ~best.covered
+
+    def _seeds(self, missed: Flags) -> Iterator[tuple[Condition, ...]]:
+        """Signs, alone or in pairs, that recur among the missed cases and hold a complaint."""
+        common = [sign for sign in self.signs if self._recur([sign], missed)]
+        for seed in (*combinations(common, 1), *combinations(common, 2)):
+            if any(sign.details.is_complaint for sign in seed) and self._recur(seed, missed):
+                yield seed
+
+    def _recur(self, signs: Iterable[Condition], among: Flags) -> bool:
+        return bool((self.experience.showing(signs) & among).sum() >= LEAST_SUPPORT)
+
+    def _pattern(self, seed: tuple[Condition, ...], missed: Flags) -> _Pattern | None:
+        """The seed with the signs that go with it, if wrong labels cannot account for it."""
+        seeded = self.experience.showing(seed)
+        conditions = tuple(
+            sign for sign in self.signs if sign in seed or self._goes_with(sign, seed, missed)
+        )
+        fitting = seeded & self.experience.allowing(conditions) & self.unlisted
+        for rule in self._narrower_rules(conditions):  # There it may just have gone unchecked.
+            fitting &= ~self.experience.allowing(rule.conditions)
+        covered = fitting & missed
+        hits, total = int(covered.sum()), int(fitting.sum())
+        if not self._recur(conditions, covered) or hits < LEAST_CONFIDENCE * total:
+            return None
+        tried = len(self.signs) ** len(seed) * len(self.kb.faults)
+        if tried * _chance_of_at_least(hits, total, self.slip) > FALSE_RULES:
+            return None
+        gain = _log_likelihood(hits, total, hits / total) - _log_likelihood(hits, total, self.slip)
+        return _Pattern(conditions, covered, gain - PAIR_COST * (len(seed) - 1))
+
+    def _goes_with(self, sign: Condition, seed: tuple[Condition, ...], missed: Flags) -> bool:
+        """Whether the missed cases that show the seed share this sign too, and not by chance."""
+        group = self.experience.showing(seed) & missed
+        held = self.experience.showing([sign])
+        size, seen = int(group.sum()), int((held & group).sum())
+        against = (group & ~self.experience.allowing([sign])).sum()
+        if seen < max(LEAST_SUPPORT, size / 3) or against > MOST_EXCEPTIONS * (seen + against):
+            return False
+        if sign.details.is_complaint or (not against and self._are_paired(sign, seed)):
+            return True
+        elsewhere = (held[~group].sum() + 0.5) / ((~group).sum() + 1)
+        return _chance_of_at_least(seen, size, elsewhere) < COINCIDENCE
+
+    def _are_paired(self, sign: Condition, seed: tuple[Condition, ...]) -> bool:
+        """Whether some rule already asks about this symptom along with one of the complaints."""
+        complaints = {condition.symptom for condition in seed if condition.details.is_complaint}
+        asked = ({condition.symptom for condition in rule.conditions} for rule in self.kb.rules)
+        return any(sign.symptom in together and together & complaints for together in asked)
+
+    def _narrower_rules(self, conditions: tuple[Condition, ...]) -> list[Rule]:
+        return [rule for rule in self.own_rules if set(conditions) < set(rule.conditions)]
+
+
+def _chance_of_at_least(hits: int, trials: int, chance: float) -> float:
+    """The upper tail of the binomial distribution."""
+    return sum(
+        math.exp(
+            math.lgamma(trials + 1)
+            - math.lgamma(count + 1)
+            - math.lgamma(trials - count + 1)
+            + _log_likelihood(count, trials, chance)
+        )
+        for count in range(hits, trials + 1)
+    )
+
+
+def _log_likelihood(hits: int, trials: int, chance: float) -> float:
+    misses = trials - hits
+    return hits * math.log(chance) + (misses * math.log1p(-chance) if misses else 0)

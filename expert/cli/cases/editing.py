@@ -1,0 +1,199 @@
+"""`expert cases add`, `list`, `correct`, `remove` and `rename`."""
+
+from dataclasses import replace
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from expert.cli.cases.recording import NO_CASES, again_option, open_book, record, review
+from expert.cli.options import (
+    INPUT_FILE,
+    format_option,
+    is_for_people,
+    kb_option,
+    output_option,
+    symptom_option,
+)
+
+if TYPE_CHECKING:
+    from expert.cases import Case
+
+_NUMBER = click.IntRange(1, 2**63 - 1)
+
+_fault_option = click.option(
+    "--fault", metavar="NAME", help="What it turned out to be: a code, name or label, or `none`."
+)
+_date_option = click.option(
+    "--date", "day", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="When."
+)
+_node_option = click.option("--node", metavar="NAME", help="Where.")
+_note_option = click.option("--note", "remark", metavar="TEXT", help="Anything worth keeping.")
+
+
+@click.command("add")
+@_fault_option
+@symptom_option
+@click.option("--interview", type=INPUT_FILE, metavar="FILE", help="One that `expert ask` saved.")
+@click.option("--incident", type=INPUT_FILE, metavar="FILE", help="The JSON of `expert scan`.")
+@click.option("--id", "incident_id", metavar="ID", help="Which incident of that file.")
+@_date_option
+@_node_option
+@_note_option
+@again_option
+@kb_option
+def add(
+    fault: str | None,
+    symptom_arguments: tuple[str, ...],
+    interview: Path | None,
+    incident: Path | None,
+    incident_id: str | None,
+    day: datetime | None,
+    node: str | None,
+    remark: str | None,
+    again: bool,
+    kb_folder: Path | None,
+) -> None:
+    """Record a case from symptoms, a saved interview or an incident.
+
+    \b
+      expert cases add -s offline -s X3=high -s X4=high --fault sim_card_fault
+      expert cases add --interview pond3.json
+      expert cases add --incident scan.json --id k7m2qx --fault Y4
+    """
+    from expert.cases import confirmed_case
+    from expert.diagnosis import parse_symptom_arguments
+    from expert.diagnosis.interview import Interview
+    from expert.diagnosis.saved import load_interview
+
+    if incident_id and not incident:
+        raise click.UsageError("--id needs --incident FILE.")
+    book = open_book(kb_folder)
+    seen, when, where, about = Interview(book.kb), date.today().isoformat(), "", ""
+    if interview:
+        seen = load_interview(interview, book.kb)
+        when, about = date.fromtimestamp(interview.stat().st_mtime).isoformat(), seen.subject
+    if incident:
+        from expert.telemetry.saved import read_incident
+
+        found = read_incident(incident, incident_id)
+        when, where, about = found.start.date().isoformat(), found.node, f"Incident {found.id}."
+        for code, level in found.symptoms.items():
+            seen.answer(code, level)
+    for key, value in parse_symptom_arguments(symptom_arguments, book.kb).items():
+        seen.answer(key, value)
+    if not (faults := [fault] if fault else [confirmed.name for confirmed in seen.confirmed]):
+        raise click.UsageError("Say what it turned out to be with --fault NAME.")
+    when = day.date().isoformat() if day else when
+    details = {"date": when, "node": node or where, "note": remark or about}
+    cases = [confirmed_case(name, seen.diagnosis(), kb=book.kb, **details) for name in faults]
+    # A file can be given twice by mistake, but symptoms typed again are a fault that came back.
+    record(book, cases, again=again or not (interview or incident))
+
+
+@click.command("list")
+@output_option
+@format_option
+@kb_option
+def list_cases(output: Path | None, format_name: str | None, kb_folder: Path | None) -> None:
+    """Show every case, with its number."""
+    from expert.files import refuse_overwriting
+    from expert.views.cases import case_lines, counted, lost_notes
+    from expert.views.console import note, show
+
+    book = open_book(kb_folder)
+    refuse_overwriting(output, [book.path])
+    cases = book.cases()
+    if is_for_people(output, format_name):
+        show(case_lines(book.kb, cases), output)
+    else:
+        import polars as pl
+
+        from expert.cases.exchange import cases_frame
+        from expert.tables import write_table
+
+        numbers = pl.Series("number", [case.number for case in cases], pl.Int64)
+        frame = cases_frame(book.kb, cases).insert_column(0, numbers)
+        write_table(frame, output, format_name=format_name)
+    note(f"{counted(len(cases))} in {book.path}" if cases else NO_CASES)
+    for message in lost_notes(book.kb, cases):
+        note(message)
+
+
+@click.command("correct")
+@click.argument("number", type=_NUMBER)
+@_fault_option
+@symptom_option
+@_date_option
+@_node_option
+@_note_option
+@kb_option
+def correct(
+    number: int,
+    fault: str | None,
+    symptom_arguments: tuple[str, ...],
+    day: datetime | None,
+    node: str | None,
+    remark: str | None,
+    kb_folder: Path | None,
+) -> None:
+    """Change what you name in a case, and keep the rest. `-s NAME=unknown` drops a symptom."""
+    from expert.cases.case import fault_name, observed_levels, one_line
+    from expert.diagnosis import diagnose, parse_symptom_arguments
+    from expert.errors import ExpertError
+    from expert.views.cases import case_lines
+    from expert.views.console import show
+
+    if not (fault or symptom_arguments or day) and node is None and remark is None:
+        raise click.UsageError("Say what to change: --fault, -s, --date, --node or --note.")
+    book = open_book(kb_folder)
+    given = parse_symptom_arguments(symptom_arguments, book.kb)
+    named = {book.kb.symptom(key).name for key in given}
+    levels = observed_levels(diagnose(given, kb=book.kb, engine="rules"))
+
+    def change(case: "Case") -> "Case":
+        kept = {name: level for name, level in case.symptoms.items() if name not in named}
+        if not (kept or levels):
+            raise ExpertError("That would leave the case no symptom.", mend="Remove it instead.")
+        return replace(
+            case,
+            fault=fault_name(book.kb, fault) if fault else case.fault,
+            symptoms=kept | levels,
+            date=day.date().isoformat() if day else case.date,
+            node=case.node if node is None else one_line(node),
+            note=case.note if remark is None else one_line(remark),
+        )
+
+    corrected = [book.correct(number, change)]
+    show(case_lines(book.kb, corrected))
+    review(book.kb, corrected)
+
+
+@click.command("remove")
+@click.argument("numbers", metavar="NUMBER...", type=_NUMBER, nargs=-1, required=True)
+@kb_option
+def remove(numbers: tuple[int, ...], kb_folder: Path | None) -> None:
+    """Remove cases, and show them one last time."""
+    from expert.views.cases import case_lines, counted
+    from expert.views.console import note, show
+
+    book = open_book(kb_folder)
+    removed = book.remove(numbers)
+    show(case_lines(book.kb, removed))
+    note(f"Removed {counted(len(removed))}.")
+
+
+@click.command("rename")
+@click.argument("old")
+@click.argument("new")
+@kb_option
+def rename(old: str, new: str, kb_folder: Path | None) -> None:
+    """Follow a fault or symptom to its new name.
+
+    Needed only if its code or label changed along with the name.
+    """
+    from expert.views.console import note
+
+    open_book(kb_folder).rename(old, new)
+    note(f"Cases now read {old} as {new}.")

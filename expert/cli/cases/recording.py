@@ -1,0 +1,66 @@
+"""What the subcommands share: opening the book, and telling what became of new cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from expert.cli.options import open_kb
+
+if TYPE_CHECKING:
+    from expert.cases import Case, CaseBook
+    from expert.cases.experience import Experience
+    from expert.kb import KnowledgeBase
+    from expert.kb.fuzzy import Floats
+
+NO_CASES = "No cases are recorded yet. Add one with `expert cases add`, or at the end of `ask`."
+
+again_option = click.option(
+    "--again", is_flag=True, help="Record cases even if the same ones are there already."
+)
+
+
+def open_book(kb_folder: Path | None) -> "CaseBook":
+    from expert.cases import CaseBook
+
+    return CaseBook(open_kb(kb_folder, learning=False))
+
+
+def record(book: "CaseBook", cases: Sequence["Case"], *, again: bool) -> None:
+    from expert.views.cases import counted, fault_label
+    from expert.views.console import note
+
+    added = book.add(cases) if again else book.add_new(cases)
+    if len(added) == 1:
+        note(f"Recorded case {added[0].number}: {fault_label(book.kb, added[0].fault)}.")
+    else:
+        note(f"Recorded {counted(len(added))}.")
+    if held := len(cases) - len(added):
+        note(f"Passed over {counted(held)} recorded before. If they are new, add --again.")
+    review(book.kb, added)
+
+
+def training_rows(kb: "KnowledgeBase") -> tuple["Floats", "Floats"]:
+    """The latest cases, for `expert train --cases`."""
+    from expert.cases import CaseBook
+    from expert.cases.learning import RECENT
+    from expert.views.cases import counted
+    from expert.views.console import note
+
+    cases = CaseBook(kb).cases(RECENT)
+    experience = review(kb, cases)
+    note(f"Training on the rules and {counted(len(experience.cases))}." if cases else NO_CASES)
+    return experience.training_rows()
+
+
+def review(kb: "KnowledgeBase", cases: Sequence["Case"]) -> "Experience":
+    """Point out where cases and the knowledge base disagree."""
+    from expert.cases.experience import Experience
+    from expert.views.cases import contradiction_notes, lost_notes
+    from expert.views.console import note
+
+    experience = Experience(kb, cases)
+    for message in (*lost_notes(kb, cases), *contradiction_notes(experience)):
+        note(message)
+    return experience

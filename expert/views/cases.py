@@ -1,0 +1,157 @@
+"""Confirmed cases, and what they teach, in plain words."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment, Segments
+
+from expert.cases.case import NO_FAULT, Case
+from expert.cases.experience import Experience, lost_names
+from expert.kb import Fault, KnowledgeBase, Symptom
+from expert.views.console import printable
+from expert.views.prose import Line, listing
+
+if TYPE_CHECKING:
+    from expert.cases.fragments import Fragment
+    from expert.cases.mining import Study, Suggestion
+
+MOST_NAMED = 10
+
+
+def counted(cases: int) -> str:
+    return f"{cases:,} case{'s' * (cases != 1)}"
+
+
+def fault_label(kb: KnowledgeBase, name: str) -> str:
+    labels = {NO_FAULT: "No fault"} | {fault.name: fault.label for fault in kb.faults}
+    return labels.get(name, name)
+
+
+def case_lines(kb: KnowledgeBase, cases: Iterable[Case]) -> Iterator[Line]:
+    normal = {(symptom.name, symptom.normal.name) for symptom in kb.symptoms}
+    for case in cases:
+        about = ", ".join(filter(None, [case.date.replace("T", " "), case.node]))
+        heading = fault_label(kb, case.fault) + (f" ({about})" if about else "")
+        yield Line(heading, f"{case.number:>4}  ", "bold")
+        signs = [
+            name if level == "yes" else f"{name}={level}"
+            for name, level in case.symptoms.items()
+            if (name, level) not in normal
+        ]
+        if usual := len(case.symptoms) - len(signs):
+            signs.append(f"{usual} seen to be normal")
+        yield from (Line(text, " " * 6) for text in (", ".join(signs), case.note) if text)
+
+
+def offer_lines(confirmed: list[Fault]) -> Iterator[Line]:
+    yield Line()
+    if confirmed:
+        labels = "; ".join(fault.label for fault in confirmed)
+        yield Line(f"Record this case as: {labels}?", style="bold")
+    else:
+        yield Line("Do you know what it turned out to be?", style="bold")
+    yield Line("Recorded cases put this farm's usual faults first next time.")
+    yield Line(
+        f"Type yes, no, or {'what it was instead' if confirmed else 'its name'}", style="cyan"
+    )
+
+
+def lost_notes(kb: KnowledgeBase, cases: Sequence[Case]) -> Iterator[str]:
+    if lost := lost_names(kb, cases):
+        yield (
+            f"Kept, but not learnt from, as the knowledge base lacks them: {_some(lost)}.\n"
+            "If one has a new name, run `expert cases rename OLD NEW`."
+        )
+
+
+def contradiction_notes(experience: Experience) -> Iterator[str]:
+    columns = experience.against_trees.nonzero()[0].tolist()
+    for column in columns[:MOST_NAMED]:
+        case = experience.cases[column]
+        given = [finding.label for finding in experience.diagnosis(column).faults]
+        was = fault_label(experience.kb, case.fault)
+        theirs = f"They give: {listing(given)}" if given else "None of their rules holds."
+        yield f"Case {case.number} contradicts the trees. It was: {was}. {theirs}"
+    if len(columns) > MOST_NAMED:
+        yield f"In all, {counted(len(columns))} contradict them."
+    if columns:
+        yield "The trees still decide. `expert cases suggest` looks for rules that they lack."
+
+
+def study_lines(
+    kb: KnowledgeBase, study: "Study", fragments: dict[str, "Fragment"]
+) -> Iterator[Line | Segments]:
+    """`fragments` holds one for each fault that has suggestions, by its name."""
+    yield Line(f"What {counted(study.cases)} can teach", style="bold")
+    yield Line(_symptoms(study.core), "Core:   ")
+    yield Line(_symptoms(study.reduct), "Reduct: ")
+    yield Line(
+        "The reduct's symptoms tell the confirmed faults apart as well as all of them do. "
+        "No reduct can do without the core's.",
+        style="dim",
+    )
+    yield Line()
+    if not fragments:
+        yield Line("The cases support no rule that the trees lack.")
+    for fault, fragment in fragments.items():
+        for suggestion in study.suggestions:
+            if suggestion.rule.fault == fault:
+                yield from _suggestion_lines(kb, suggestion)
+        yield from _fragment_lines(fragment)
+    if fragments:
+        yield Line(_next_steps(kb, list(fragments.values())))
+    if study.doubtful:
+        yield Line()
+        yield Line(
+            f"Against the trees, but too few alike for a rule ({counted(len(study.doubtful))}): "
+            f"{_numbers(study.doubtful)}. Mend any slips with `expert cases correct`."
+        )
+
+
+def _suggestion_lines(kb: KnowledgeBase, suggestion: "Suggestion") -> Iterator[Line]:
+    rule, support = suggestion.rule, suggestion.support
+    yield Line(rule.in_names, style="bold")
+    yield Line(f"{fault_label(kb, rule.fault)}, when {rule}.", "  ")
+    yield Line(
+        f"{len(support):,} of the {counted(suggestion.matches)} that show this: "
+        f"{_numbers(support)}.",
+        "  Support: ",
+    )
+    if suggestion.absorbs:
+        yield Line(listing([rule.in_names for rule in suggestion.absorbs]), "  Absorbs: ")
+
+
+def _fragment_lines(fragment: "Fragment") -> Iterator[Line | Segments]:
+    lines, file = fragment.lines, fragment.file.as_posix()
+    if not lines:
+        yield Line(f"Save this as {file}:", "  ")
+    else:
+        place = f"line {lines[0]}" if len(lines) == 1 else f"lines {lines[0]}-{lines[-1]}"
+        yield Line(f"Paste this over {place} of {file}, with its indent:", "  ")
+    yield Line()
+    # Unwrapped, since a line that the terminal's width broke would not be YAML any more.
+    yield Segments([Segment(printable(fragment.text) + "\n")])
+
+
+def _next_steps(kb: KnowledgeBase, fragments: list["Fragment"]) -> str:
+    folder = "DIR" if kb.is_builtin else kb.folder
+    steps = ["Nothing was changed."]
+    if kb.is_builtin:
+        steps.append("To take a rule up, copy the trees out with `expert init DIR`.")
+    if len({fragment.file for fragment in fragments}) < len(fragments):
+        steps.append("Within a file, paste from the bottom up, so that the line numbers hold.")
+    steps.append(f"After pasting, run `expert check {folder}` and `expert train --kb {folder}`.")
+    return " ".join(steps)
+
+
+def _symptoms(symptoms: list[Symptom]) -> str:
+    return ", ".join(symptom.name for symptom in symptoms) or "(empty)"
+
+
+def _numbers(cases: list[Case]) -> str:
+    return _some([f"#{case.number}" for case in cases])
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - MOST_NAMED:,} more" if len(items) > MOST_NAMED else ""
+    return ", ".join(items[:MOST_NAMED]) + more
