@@ -109,6 +109,7 @@ def main():
     parser.add_argument("--group", choices=GROUPS, help="only this group of files")
     options = parser.parse_args()
     print(f"{'F2':26}" + "".join(f"{method:>12}" for method in ["scan", *RIVALS, "flag all"]))
+    everything = 0
     for group in [options.group] if options.group else GROUPS:
         total = 0
         for name in GROUPS[group]:
@@ -118,6 +119,8 @@ def main():
         print_row(f"{group}, pooled", [f2(*row) for row in total])
         print_row("  precision", total[:, 0] / (total[:, 0] + total[:, 1]))
         print_row("  recall", total[:, 0] / (total[:, 0] + total[:, 2]))
+        everything += total
+    print_row("all, pooled", [f2(*row) for row in everything])
 
 
 if __name__ == "__main__":

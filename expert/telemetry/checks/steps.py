@@ -111,7 +111,10 @@ def _off_level(
 def _find_steps(trace: Trace, size: float, times_usual: float) -> tuple[Indices, Floats]:
     """The first reading at each new level, and the change. A step may take two readings."""
     smooth, jumps = trace.smooth, np.abs(trace.changes)
-    least = max(size, 0.4 * times_usual * trace.usual_change)
+    # A rounded reading flickers by one step of the display while the water stays as it is.
+    flicker = trace.resolution
+    least = max(size, 2.5 * flicker, 0.4 * times_usual * (trace.usual_change - flicker))
+    least = max(least, trace.swing / 2)  # An aerator can stir up water that differs this much.
     first, last = runs(np.abs(smooth[2:] - smooth[:-2]) >= least)
     if not len(first):
         return first, np.empty(0)
@@ -125,7 +128,7 @@ def _find_steps(trace: Trace, size: float, times_usual: float) -> tuple[Indices,
     sharp &= (np.abs(sizes) >= least) & (trace.waits[at - 1] <= NEIGHBOURLY)
     at, sizes = at[sharp], sizes[sharp]
     nearby = np.sort(jumps[np.abs(at[:, None] + NEARBY) % len(jumps)])
-    rare = np.abs(sizes) >= times_usual * nearby[:, int(0.95 * len(NEARBY))]
+    rare = np.abs(sizes) >= times_usual * (nearby[:, int(0.95 * len(NEARBY))] - flicker)
     return at[rare], sizes[rare]
 
 

@@ -72,6 +72,17 @@ class Trace:
         return quantile(np.abs(self.changes), 0.95)
 
     @cached_property
+    def resolution(self) -> float:
+        """One step of the probe's display; 0 if it never moved."""
+        return quantile(np.abs(self.changes[self.changes != 0]), 0.02)
+
+    @cached_property
+    def swing(self) -> float:
+        """The usual range of a day on which it moved; 0 if it never did."""
+        ranges = self.days.highs - self.days.lows
+        return quantile(ranges[ranges > 0], 0.5)
+
+    @cached_property
     def smooth(self) -> Floats:
         """A running median of five, which drops blips and keeps edges, by comparisons alone."""
         padded = np.concatenate((self.values[2:0:-1], self.values, self.values[-2:-4:-1]))

@@ -87,11 +87,8 @@ def stuck(
     if not likely.any():
         return NO_HITS
     first, last = first[likely], last[likely]
-    moves = np.abs(trace.changes)
-    resolution = min(quantile(moves[moves > 0], 0.02) or coarsest, coarsest)
-    swings = trace.days.highs - trace.days.lows
-    swing = quantile(swings[swings > 0], 0.5) or np.inf
-    turning = 2 * DAY / np.pi * np.sqrt(resolution / swing)
+    resolution = min(trace.resolution or coarsest, coarsest)
+    turning = 2 * DAY / np.pi * np.sqrt(resolution / (trace.swing or np.inf))
     healthy = max(lasts, LINGERING * turning, DAY * resolution / max(slowest, 1e-12))
     long = watched(trace, first, last) >= healthy
     return Hits(within(first[long], last[long]))
