@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from expert.sensors.arrays import Floats, Texts
+from expert.sensors.arrays import Floats, Indices, Texts
 from expert.sensors.faults import NORMAL, PAPER_FAULTS, apply_fault
-from expert.sensors.features import describe
+from expert.sensors.features import READING_FEATURES, describe
 from expert.sensors.hkelm import HKELMClassifier
 from expert.sensors.model import SensorModel
 from expert.sensors.probes import Probe, load_probes
@@ -16,11 +16,11 @@ from expert.sensors.training import Samples, learn
 from expert.sensors.tuning import Search
 
 SITES = 1200
-LANDMARKS = 240
+LANDMARKS = 300
 # The sites differ widely, so fewer candidates are each judged on more rows.
-SEARCH = Search(UPPSO(16, 25), rows=10_000, landmarks=LANDMARKS)
+SEARCH = Search(UPPSO(16, 25), rows=10_000, landmarks=200)
 INTERVALS = (1, 2, 5, 10, 15, 15, 15, 15, 20, 30, 60)  # Minutes.
-BRIEF_FAULTS = ("short_circuit", "shock")  # A brief offset is what cleaning a probe looks like.
+GROSS_FAULTS = ("short_circuit", "shock")
 KEPT_PER_SITE = 400
 HEALTHY_WEIGHT = 2.0  # Faults are far rarer on a farm than here, and false alarms cost trust.
 
@@ -61,7 +61,7 @@ def _site_samples(probes: dict[str, Probe], rng: np.random.Generator) -> Iterato
         all_ = Samples.of(features, truth[name])
         # Long runs repeat themselves, so a sample of the lines stands for them all.
         chance = np.minimum(all_.weights * KEPT_PER_SITE / len(names) / len(all_.y), 1)
-        chance[(all_.x[:, 0] != 0) & (all_.y != NORMAL)] = 1
+        chance[(all_.x[:, READING_FEATURES.index("spike")] != 0) & (all_.y != NORMAL)] = 1
         drawn = rng.random(len(chance)) < chance
         weights = all_.weights / chance * np.where(all_.y == NORMAL, HEALTHY_WEIGHT, 1)
         yield Samples(all_.x[drawn], all_.y[drawn], weights[drawn] / 10)
@@ -71,30 +71,44 @@ def _spoil(values: Floats, probe: Probe, rng: np.random.Generator) -> Texts:
     """Put faults into `values`, and return the label of each reading."""
     labels = np.full(len(values), NORMAL, dtype="U16")
     tolerance = probe.tolerance + probe.share * float(np.median(np.abs(values)))
-    if rng.random() < 0.2:
-        return labels
     if rng.random() < 0.03:  # Broken from the start, which only the probe's limits can show.
-        fault = str(rng.choice(BRIEF_FAULTS))
+        fault = str(rng.choice(GROSS_FAULTS))
         spoiled = _faulty(fault, values, tolerance, rng)
         if ((spoiled < probe.low) | (spoiled > probe.high)).all():
             values[:], labels[:] = spoiled, fault
-    for _ in range(rng.poisson(0.5 + len(values) / 900)):
-        fault = str(rng.choice(PAPER_FAULTS))
-        length = round(min(_log_uniform(rng, 20, 400), len(values) / 4))
-        start = rng.choice([rng.integers(len(values) - length), len(values) - length], p=[0.9, 0.1])
-        if (labels[max(start - 10, 0) : start + length + 10] == NORMAL).all():
-            run = slice(start, start + length)
-            values[run], labels[run] = _faulty(fault, values[run], tolerance, rng), fault
-    for start in rng.integers(len(values), size=rng.poisson(len(values) * rng.choice([0, 0.01]))):
-        fault = str(rng.choice(BRIEF_FAULTS))
-        run = slice(start, start + rng.choice([1, 1, 1, 2, 4, 9]))
-        if (labels[run] == NORMAL).all():
-            values[run], labels[run] = _faulty(fault, values[run], tolerance, rng), fault
+    for fault, rows, guarded in _places(len(values), rng):
+        if len(rows) and (labels[guarded] == NORMAL).all():
+            spoiled = _faulty(fault, values[rows], tolerance, rng)
+            # A scattered reading that is barely off has nothing to show it, and so teaches nothing.
+            hidden = (np.abs(spoiled - values[rows]) < 2 * tolerance) & (np.ptp(rows) >= len(rows))
+            values[rows], labels[rows] = spoiled, np.where(hidden, "", fault)
     return labels
 
 
+def _places(length: int, rng: np.random.Generator) -> Iterator[tuple[str, Indices, Indices]]:
+    """Faults, the readings that each takes, and those that must be healthy for it to happen."""
+    readings, habit = np.arange(length), rng.random()
+    if habit < 0.2:
+        return
+    if habit < 0.32:  # A loose contact, which shows its faults at scattered readings.
+        turn = rng.random(length) / _log_uniform(rng, 0.02, 0.08)
+        for number, fault in enumerate(rng.permutation(PAPER_FAULTS)[: rng.integers(1, 5)]):
+            rows = readings[turn.astype(int) == number]
+            yield str(fault), rows, rows
+        return
+    for _ in range(rng.poisson(0.5 + length / 900)):
+        run = round(min(_log_uniform(rng, 20, 400), length / 4))
+        start = length - run if rng.random() < 0.15 else int(rng.integers(length - run))
+        guarded = readings[max(start - 10, 0) : start + run + 10]
+        yield str(rng.choice(PAPER_FAULTS)), readings[start : start + run], guarded
+    # One brief offset is what cleaning a probe looks like, so only gross faults come singly.
+    for start in rng.choice(length, rng.poisson(length * rng.choice([0, 0.01]))):
+        rows = readings[start : start + rng.choice([1, 1, 1, 2, 4, 9])]
+        yield str(rng.choice(GROSS_FAULTS)), rows, rows
+
+
 def _faulty(fault: str, values: Floats, tolerance: float, rng: np.random.Generator) -> Floats:
-    offset = rng.choice([-1, 1], p=[0.4, 0.6]) * tolerance * _log_uniform(rng, 3.5, 25)
+    offset = rng.choice([-1, 1], p=[0.4, 0.6]) * tolerance * _log_uniform(rng, 3, 25)
     sizes = {
         "bias": offset,
         "drift": 1.5 * offset / len(values),

@@ -22,7 +22,8 @@ class Classifier:
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows that are labelled correctly."""
-        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+        right = self.predict(X) == np.ravel(y)
+        return float(np.average(right, weights=checked_weights(sample_weight, len(right))))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}

@@ -85,7 +85,7 @@ def inject(
     run: int = 1,
     targets: Sequence[str] | None = None,
     one_channel: bool = False,
-    sizes: Mapping[str, float] | None = None,
+    sizes: Mapping[str, float | None] | None = None,
     seed: int = 0,
 ) -> Injection:
     """Spoil a share `rate` of the rows, split evenly over `faults`.
@@ -97,6 +97,8 @@ def inject(
     targets = list(channels if targets is None else targets)
     for name in set(targets) - set(channels):
         raise ExpertError(f"There is no channel {name!r}.", mend=suggest(name, channels))
+    if not 0 < rate <= 1 or run < 1:
+        raise ExpertError("The rate must be above 0 and at most 1, and a run at least 1 row.")
     rng = np.random.default_rng(seed)
     length = len(channels[targets[0]])
     starts = _starts(length, rate, run, len(faults), rng)

@@ -17,6 +17,19 @@ MAX_EXACT_ROWS = 20_000  # The kernel matrix then takes 3.2 GB.
 BLOCK_CELLS = {"cpu": 2**15, "torch-cpu": 2**18, "cuda": 2**25}  # On a CPU, they fit the cache.
 BLOCKS_PER_TASK = 16
 FIT_BLOCK_ROWS = 1024
+ALLOWED: dict[str, tuple[Any, float, float, str]] = {
+    "C": (Real, 1e-100, 1e100, "a number above 0"),
+    "delta": (Real, 1e-100, 1e100, "a number above 0"),
+    "n": (Real, 0, 1e6, "a number from 0 to a million"),
+    "d": (Integral, 1, 20, "a whole number from 1 to 20"),
+    "lam": (Real, 0, 1, "a number from 0 to 1"),
+    "landmarks": (
+        Integral,
+        1,
+        MAX_EXACT_ROWS,
+        f"None or a whole number from 1 to {MAX_EXACT_ROWS}",
+    ),
+}
 
 
 class HKELMClassifier(Classifier):
@@ -99,16 +112,10 @@ class HKELMClassifier(Classifier):
 
     def checked_kernel(self) -> Kernel:
         """The kernel that the parameters describe, once each has been checked."""
-        for name, kind, allowed, holds in [
-            ("C", Real, "a number above 0", lambda v: 0 < v < np.inf),
-            ("delta", Real, "a number above 0", lambda v: 0 < v < np.inf),
-            ("n", Real, "a number, 0 or more", lambda v: 0 <= v < np.inf),
-            ("d", Integral, "a whole number from 1 to 20", lambda v: 1 <= v <= 20),
-            ("lam", Real, "a number from 0 to 1", lambda v: 0 <= v <= 1),
-            ("landmarks", Integral | None, "None, or 1 or more", lambda v: v is None or v >= 1),
-        ]:
+        for name, (kind, least, most, allowed) in ALLOWED.items():
             value = getattr(self, name)
-            if not (isinstance(value, kind) and holds(value)):
+            exact = name == "landmarks" and value is None
+            if not exact and not (isinstance(value, kind) and least <= value <= most):
                 raise ExpertError(f"{name} must be {allowed}; got {value!r}.")
         return Kernel(float(self.delta), float(self.n), int(self.d), float(self.lam))
 

@@ -64,12 +64,11 @@ def solve_low_rank(moments: Array, crossed: Array, gram: Array, C: float) -> Arr
     return solve_exact(system, crossed, JITTER * array_namespace(gram).linalg.diagonal(system))
 
 
-def on_device(values: np.ndarray[Any, Any], name: str) -> Array:
-    """The array where it is to be computed on: in numpy for `cpu`, and otherwise in torch."""
+def check_device(name: str) -> None:
     if name not in DEVICES:
         raise ExpertError(f"device must be one of {', '.join(DEVICES)}; got {name!r}.")
     if name == "cpu":
-        return values
+        return
     try:
         import torch
     except ImportError:
@@ -82,6 +81,15 @@ def on_device(values: np.ndarray[Any, Any], name: str) -> Array:
             "torch finds no CUDA GPU here.",
             mend="Use the device 'cpu', or install a CUDA build of torch on a machine with a GPU.",
         )
+
+
+def on_device(values: np.ndarray[Any, Any], name: str) -> Array:
+    """The array where it is to be computed on: in numpy for `cpu`, and otherwise in torch."""
+    check_device(name)
+    if name == "cpu":
+        return values
+    import torch
+
     return torch.tensor(values, device=name.removeprefix("torch-"))
 
 

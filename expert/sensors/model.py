@@ -1,6 +1,7 @@
 """A trained sensor model: features, and the HKELM that labels them."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,7 +12,10 @@ from expert.errors import ExpertError
 from expert.sensors.arrays import Channels, Floats, Mask, Texts, Times
 from expert.sensors.faults import UNKNOWN
 from expert.sensors.features import Features, describe
+from expert.sensors.features.spikes import COMPANY_REACH
+from expert.sensors.features.windows import count_within
 from expert.sensors.hkelm import HKELMClassifier
+from expert.sensors.kernel import check_device
 from expert.sensors.metric import Metric
 from expert.sensors.probes import Probe
 
@@ -20,6 +24,9 @@ Codes = NDArray[np.int16]
 View = Literal["readings", "rows", "raw"]
 FEWEST_READINGS = 8  # With fewer, a channel has no behaviour to be compared with.
 NO_LABEL = -1
+# A few such readings are a fish or a cleaning: it takes more of them close together to be a fault.
+LASTING_FAULTS = ("bias", "drift")
+LEAST_COMPANY = 7
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,11 @@ class SensorModel:
     def classes(self) -> tuple[str, ...]:
         return tuple(self.classifier.classes_.tolist())
 
+    def on(self, device: str) -> "SensorModel":
+        """The same model, computing on `cpu`, `cuda` or `torch-cpu`."""
+        check_device(device)
+        return replace(self, classifier=copy(self.classifier).set_params(device=device))
+
     def classify(self, time: Times, channels: Channels) -> Labels:
         """Label one node's readings, which may come in any order.
 
@@ -89,7 +101,14 @@ class SensorModel:
     def _judge_readings(self, time: Times, channels: Channels) -> dict[str, tuple[Codes, Floats]]:
         """Each channel's labels, and a strength that is above 0 exactly where they are faults."""
         described = describe(time, channels, self.probes).channels
-        return {name: self._label(features, len(time)) for name, features in described.items()}
+        judged = {name: self._label(features, len(time)) for name, features in described.items()}
+        lasting = [code for code, label in enumerate(self.classes) if label in LASTING_FAULTS]
+        for name, (codes, strength) in judged.items():
+            at = np.flatnonzero(np.isin(codes, lasting))
+            reading = np.flatnonzero(np.isfinite(channels[name])).searchsorted(at)
+            lonely = at[count_within(reading, COMPANY_REACH) < LEAST_COMPANY]
+            codes[lonely], strength[lonely] = self.classes.index(self.healthy), 0
+        return judged
 
     def _judge_rows(self, time: Times, channels: Channels) -> dict[str, tuple[Codes, Floats]]:
         """As `_judge_readings`: a row's fault goes to the channels that look the worst."""
@@ -141,5 +160,5 @@ def raw_features(channels: Channels, names: list[str]) -> tuple[Features, Mask]:
             mend="Use a model trained on relative features, which takes any channels.",
         )
     table = np.column_stack([channels[name] for name in names])
-    complete = np.isfinite(table).all(axis=1)
+    complete = np.asarray(np.isfinite(table).all(axis=1))
     return Features(np.flatnonzero(complete), table[complete]), complete

@@ -13,6 +13,8 @@ from expert.yamlfile import Mistakes, read_yaml
 TIDE_HOURS = 12.42
 SPRING_TIDE_HOURS = 14.77 * 24
 WARM_UP_HOURS = 24
+SHORTEST_MINUTES = 1 / 60
+MAX_ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,16 @@ def simulate(
         raise ExpertError(f"Unknown water {water!r}.", mend=suggest(water, waters()))
     for key in site.keys() - waters()[water].keys():
         raise ExpertError(f"Unknown site value {key!r}.", mend=suggest(key, waters()[water]))
-    if not 0 < minutes <= days * 1440:
-        raise ExpertError("The interval must be above 0, and no longer than the duration.")
+    if not (SHORTEST_MINUTES <= minutes <= days * 1440 and days * 1440 / minutes <= MAX_ROWS):
+        raise ExpertError(
+            f"Cannot simulate {days:g} days with a reading every {minutes:g} minutes.",
+            mend=f"Ask for 1 to {MAX_ROWS:,} readings, at least a second apart.",
+        )
     rng = np.random.default_rng(seed)
-    site = {key: rng.uniform(*span) for key, span in waters()[water].items()} | site
+    site = {key: rng.uniform(low, high) for key, (low, high) in waters()[water].items()} | site
     warm_up = int(np.ceil(WARM_UP_HOURS * 60 / minutes))
     steps = np.arange(-warm_up, round(days * 1440 / minutes))
-    time = np.datetime64(start, "ms") + np.rint(steps * minutes * 60_000).astype("m8[ms]")
+    time = np.datetime64(str(start), "ms") + np.rint(steps * minutes * 60_000).astype("m8[ms]")
     sky = _Sky(time, minutes / 60, rng)
     channels = _read_by_probes(_water(site, sky), sky, upkeep) | _node(sky)
     return Simulation(time[warm_up:], {k: v[warm_up:] for k, v in channels.items()}, site)
@@ -131,7 +136,7 @@ def _water(site: dict[str, float], sky: _Sky) -> dict[str, Floats]:
     stirs = sky.events(every_days=rng.uniform(0.3, 4)) * rng.laplace(-1, 2, sky.size)
     layers = site["patchiness"] * unrest * sky.fade(stirs, rng.uniform(0.5, 5))
     oxygen = site["oxygen"] + site["oxygen_swing"] * (growth + passing + layers) + 0.5 * weather(60)
-    die_off = sky.lag(sky.fade(1.0 * sky.events(every_days=40), 30), 5)  # The algae crash.
+    die_off = sky.lag(sky.fade(sky.events(every_days=40).astype(float), 30), 5)  # The algae crash.
     oxygen -= 0.7 * site["oxygen_swing"] * die_off * (1 + growth)
     on, off = rng.uniform(20, 28), rng.uniform(4, 9)
     running = (sky.hours - on) % 24 < off
@@ -173,7 +178,8 @@ def _read_by_probes(water: dict[str, Floats], sky: _Sky, upkeep: bool) -> dict[s
     cleaned = sky.events(every_days=rng.uniform(2, 10)) & (sky.daylight > 0) & upkeep
     readings = {}
     for name, (noise, decimals, stray) in probes.items():
-        value = water[name] + noise * rng.uniform(0.2, 1) ** 2 * rng.standard_t(6, sky.size)
+        jitter = rng.standard_t(rng.uniform(2.5, 8), sky.size) * np.exp(0.4 * sky.wander(3))
+        value = water[name] + noise * rng.uniform(0.2, 0.9) ** 2 * jitter
         value += stray * sky.fade(cleaned * rng.laplace(0, 0.7, sky.size), rng.uniform(0.02, 0.2))
         value += stray * sky.fade(cleaned * rng.normal(0, 0.12, sky.size), 48)  # Now clean.
         readings[name] = value.round(rng.choice(decimals))

@@ -48,7 +48,7 @@ class Samples:
 
     @classmethod
     def joined(cls, parts: list["Samples"]) -> "Samples":
-        """All the parts. Unremarkable rows make two lines a label: one for each fold of a search."""
+        """Unremarkable rows make two lines a label, one at each end and so one in each fold."""
         x, y, weights = (np.concatenate([vars(p)[k] for p in parts]) for k in ("x", "y", "weights"))
         marked = x.any(axis=1)
         plain, classes = np.unique(y[~marked], return_inverse=True)
@@ -110,7 +110,7 @@ def row_samples(node: Labelled, probes: dict[str, Probe], raw: bool = False) -> 
         features, seen = raw_features(channels, list(probes))
     else:
         features = describe(node.time[order], channels, probes).of_rows()
-        seen = np.isfinite(list(channels.values())).any(axis=0)
+        seen = np.asarray(np.isfinite(list(channels.values())).any(axis=0))
     return Samples.of(features, np.where(seen, node.labels[order], ""))
 
 

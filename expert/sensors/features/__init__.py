@@ -12,15 +12,16 @@ import numpy as np
 from expert.sensors.arrays import Channels, Floats, Indices, Times
 from expert.sensors.features import steps
 from expert.sensors.features.daily import Daily, compare_days, unexplained
-from expert.sensors.features.gross import Evidence, frozen, gains, zero_runs
-from expert.sensors.features.spikes import Spikes, find_spikes, shared_offset
+from expert.sensors.features.gross import frozen, gains, zero_runs
+from expert.sensors.features.shared import shared_offset, trend_lead
+from expert.sensors.features.spikes import Spikes, find_spikes, spike_evidence
 from expert.sensors.features.trace import Trace
 from expert.sensors.features.windows import beyond, moving_mean, quantile
 from expert.sensors.probes import Probe
 
 # A row takes each group from one channel: the one in which the group's first feature is largest.
 GROUPS = (
-    ("spike_score", "spike", "spike_gain"),
+    ("spike_score", "spike", "spike_gain", "spike_company", "spike_twins"),
     ("gain", "gain_edges"),
     ("zero_hard_edge", "zero", "zero_soft_edge", "zero_flips", "zero_missed"),
     steps.PLATEAU,
@@ -30,11 +31,8 @@ GROUPS = (
 )
 READING_FEATURES = tuple(name for group in GROUPS for name in group)
 LEADERS = [READING_FEATURES.index(group[0]) for group in GROUPS for _ in group]
-ROW_FEATURES = (*READING_FEATURES, "shared_offset", "shared_score")
-LEAST_SPIKE = 4.0  # Standard deviations.
-LEAST_ANOMALY = 2.5
-LEAST_ROUGHNESS = 4.0
-ROUGH_HOURS = 1
+ROW_FEATURES = (*READING_FEATURES, "shared_offset", "shared_score", "shared_trend")
+LEAST_ANOMALY = 2.5  # Spreads.
 LARGEST_FEATURE = 60.0
 
 
@@ -74,8 +72,11 @@ class Description:
             stronger = (np.abs(features.values) > np.abs(held))[:, LEADERS]
             strongest[place[features.rows]] = np.where(stronger, features.values, held)
         least = min(trace.tolerance for trace in self.traces)
-        shared = [_squeezed(offset[rows] * (score[rows] != 0) / least), _squeezed(score[rows])]
-        return Features(rows, np.column_stack([strongest, *shared]))
+        offset, noise, score, trend = offset[rows], noise[rows], score[rows], np.zeros(len(rows))
+        mild = (np.abs(score) > 2) & (np.abs(strongest[:, ROW_FEATURES.index("spike_gain")]) < 1)
+        trend[mild] = trend_lead(rows[mild], offset[mild], noise[mild])
+        shared = _squeezed(np.column_stack([offset * (score != 0) / least, score, trend]))
+        return Features(rows, np.hstack([strongest, shared]))
 
 
 def describe(time: Times, channels: Channels, probes: Mapping[str, Probe]) -> Description:
@@ -93,13 +94,13 @@ def describe(time: Times, channels: Channels, probes: Mapping[str, Probe]) -> De
 def _features(
     trace: Trace, spikes: Spikes, smooth: Floats, daily: Daily, score: Floats
 ) -> Features:
-    evidence = _brief(trace, spikes) | zero_runs(trace, daily.usual)
+    evidence = spike_evidence(trace, spikes) | zero_runs(trace, daily.usual)
     evidence |= gains(trace, smooth, daily.usual)
     gross = (evidence["zero_hard_edge"] > 1) | (evidence["gain"] > 0.7) | ~trace.plausible
     gross &= np.abs(trace.values - smooth) < 0.5 * np.abs(smooth) + trace.near_zero  # No spike.
     evidence |= steps.step_evidence(trace, smooth, daily, gross)
     evidence |= {
-        "implausible": ~trace.plausible * np.where(trace.values > trace.level, 1.0, -1.0),
+        "implausible": np.where(trace.plausible, 0.0, np.sign(trace.values - trace.level)),
         "anomaly_score": beyond(score, LEAST_ANOMALY),
         "frozen": frozen(trace),
     }
@@ -111,18 +112,6 @@ def _features(
     rows = np.flatnonzero(marked)
     table = np.array([evidence[name][rows] for name in READING_FEATURES])
     return Features(trace.rows[rows], _squeezed(table).T)
-
-
-def _brief(trace: Trace, spikes: Spikes) -> Evidence:
-    score = beyond(spikes.residual / spikes.noise, LEAST_SPIKE) * ~spikes.sound
-    sizes = np.abs(spikes.residual)
-    usual = max(quantile(sizes, 0.7), trace.tolerance / 8)
-    roughness = moving_mean(np.minimum(sizes / usual, 12), trace.readings_in(ROUGH_HOURS, 6))
-    return {
-        "spike": spikes.residual * (score != 0) / trace.tolerance,
-        "spike_score": score,
-        "rough": beyond(roughness, LEAST_ROUGHNESS),
-    }
 
 
 def _squeezed(values: Floats) -> Floats:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from expert.sensors.arrays import Floats
-from expert.sensors.features.trace import Trace
+from expert.sensors.features.trace import Evidence, Trace
 from expert.sensors.features.windows import beyond, quantile, runs, spans, sums_between
 
-Evidence = dict[str, Floats]
 GAIN_HOURS = 5
 LEAST_GAIN = np.log(1.3)
 MOST_NATURAL_GAIN = np.log(2)

@@ -5,12 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from expert.sensors.arrays import Floats, Mask
-from expert.sensors.features.trace import Trace
-from expert.sensors.features.windows import agreed, block_quantile, moving_mean, moving_median
+from expert.sensors.features.trace import Evidence, Trace
+from expert.sensors.features.windows import (
+    agreed,
+    beyond,
+    block_quantile,
+    count_within,
+    moving_mean,
+    moving_median,
+    quantile,
+)
 
 MEDIAN_REACH = 7  # Readings on either side. A longer fault is a plateau, not a spike.
 NOISE_HOURS = 6
-LEAST_EXCESS = 4.0  # Standard deviations.
+COMPANY_REACH = 150  # Readings.
+ROUGH_HOURS = 1
+LEAST_ROUGHNESS = 4.0
+LEAST_SPIKE = 4.0  # Standard deviations.
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,7 @@ def find_spikes(trace: Trace) -> Spikes:
     sound = np.abs(x - median) <= np.maximum(6 * usual_move, 5 * trace.grain)
     first = against_neighbours(trace, sound)
     # The median also cuts off natural peaks and the corners of steps: they are let back in.
-    return against_neighbours(trace, np.abs(first.excess) < LEAST_EXCESS * first.noise)
+    return against_neighbours(trace, np.abs(first.excess) < LEAST_SPIKE * first.noise)
 
 
 def against_neighbours(trace: Trace, sound: Mask) -> Spikes:
@@ -63,25 +74,23 @@ def local_noise(trace: Trace, errors: Floats) -> Floats:
     return np.maximum(1.3 * moving_mean(sizes, trace.readings_in(NOISE_HOURS / 2, 16)), trace.grain)
 
 
-def shared_offset(traces: list[Trace], spikes: list[Spikes], length: int) -> tuple[Floats, Floats]:
-    """The offset that all of a row's channels share, and its standard deviation.
-
-    Quiet channels weigh most, so that together they show an offset that each alone would hide.
-    """
-    sound = np.ones(length, bool)
-    for trace, own in zip(traces, spikes, strict=True):
-        sound[trace.rows[~own.sound]] = False
-    for _ in range(2):
-        scores, precision = np.zeros((2, len(traces), length))
-        for channel, trace in enumerate(traces):
-            joint = against_neighbours(trace, sound[trace.rows])
-            scores[channel, trace.rows] = joint.residual / joint.noise
-            precision[channel, trace.rows] = 1 / joint.noise
-        # Generalised least squares: what moves together in healthy water partly cancels.
-        sample = np.clip(scores[:, sound][:, :: length // 8192 | 1], -3, 3)
-        covariance = sample @ sample.T / max(sample.shape[1], 1) + 0.1 * np.eye(len(traces))
-        shares = np.einsum("ij,jk->ik", np.linalg.inv(covariance), precision)
-        weight = (shares * precision).sum(axis=0) + 1e-12
-        offset, noise = (shares * scores).sum(axis=0) / weight, weight**-0.5
-        sound = (np.abs(offset) < 4 * noise) | (sound & (np.abs(offset) < 8 * noise))
-    return offset, noise
+def spike_evidence(trace: Trace, spikes: Spikes) -> Evidence:
+    """A lone spike may be a cleaning; many are a fault, and many of one size are a bias."""
+    score = beyond(spikes.residual / spikes.noise, LEAST_SPIKE) * ~spikes.sound
+    offset = spikes.residual * (score != 0)
+    company, twins = np.zeros((2, len(score)))
+    for sign in (1, -1):
+        at = np.flatnonzero((sign * offset > 0) & (sign * offset < 0.8 * trace.level))
+        company[at] = count_within(at, COMPANY_REACH) / 4
+        near, far = (count_within(offset[at], k * spikes.noise[at]) for k in (2.5, 12))
+        twins[at] = 3 * near / (far + 5)
+    sizes = np.abs(spikes.residual)
+    usual = max(quantile(sizes, 0.7), trace.tolerance / 8)
+    roughness = moving_mean(np.minimum(sizes / usual, 12), trace.readings_in(ROUGH_HOURS, 6))
+    return {
+        "spike": offset / trace.tolerance,
+        "spike_score": score,
+        "spike_company": company,
+        "spike_twins": twins,
+        "rough": beyond(roughness, LEAST_ROUGHNESS),
+    }

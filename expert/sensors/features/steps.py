@@ -12,9 +12,8 @@ import numpy as np
 
 from expert.sensors.arrays import Floats, Indices, Mask
 from expert.sensors.features.daily import Daily
-from expert.sensors.features.gross import Evidence
 from expert.sensors.features.spikes import local_noise
-from expert.sensors.features.trace import Trace
+from expert.sensors.features.trace import Evidence, Trace
 from expert.sensors.features.windows import agreed, beyond, quantile, spans, sums_between
 
 LEAST_STEP = 3.0  # Standard deviations.
@@ -39,7 +38,7 @@ class _Steps:
 
     @property
     def score(self) -> Floats:
-        return np.abs(self.size) / self.noise
+        return np.abs(self.size / self.noise)
 
     @property
     def surprise(self) -> Floats:
@@ -87,11 +86,10 @@ def _find_steps(trace: Trace, x: Floats, daily: Daily, gross: Mask) -> tuple[_St
     moves[at] -= jumps[at]
     ends = [0, -1]
     edge, spread = daily.anomaly[ends] * [1, -1] * ~gross[ends], daily.spread[ends]
-    steps = [
-        np.concatenate([[first], middle, [last]])
-        for (first, last), middle in [((0, len(x)), at), (edge, jumps[at]), (spread, noise[at])]
-    ]
-    at, size, noise = (column[np.abs(steps[1]) >= LEAST_STEP * steps[2]] for column in steps)
+    size = np.concatenate([edge[:1], jumps[at], edge[1:]])
+    noise = np.concatenate([spread[:1], noise[at], spread[1:]])
+    clear = np.abs(size) >= LEAST_STEP * noise
+    at, size, noise = np.concatenate([[0], at, [len(x)]])[clear], size[clear], noise[clear]
     habit = max(quantile(np.abs(jumps), 0.99), trace.tolerance / 2)
     return _Steps(at, size, noise, (at > 0) & (at < len(x)), habit), moves.cumsum()
 

@@ -8,6 +8,7 @@ from expert.sensors.arrays import Floats, Indices, Mask
 from expert.sensors.features.windows import quantile
 from expert.sensors.probes import Probe
 
+Evidence = dict[str, Floats]  # Features by name, with a value for each reading of a trace.
 LARGEST_VALUE = 1e9  # Larger readings are as wrong as this one, and would swamp running sums.
 
 

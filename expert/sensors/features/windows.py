@@ -22,7 +22,7 @@ def moving_mean(x: Floats, reach: int) -> Floats:
     """The mean of each value and `reach` more on either side."""
     reach = min(reach, len(x))
     sums = np.pad(x, (reach + 1, reach), "symmetric").cumsum()
-    return (sums[2 * reach + 1 :] - sums[: len(x)]) / (2 * reach + 1)
+    return np.asarray((sums[2 * reach + 1 :] - sums[: len(x)]) / (2 * reach + 1))
 
 
 def block_quantile(x: Floats, width: int, share: float) -> Floats:
@@ -37,6 +37,12 @@ def quantile(x: Floats, share: float = 0.5) -> float:
     """A quantile of an even sample of the values; 0 if there are none."""
     sample = np.sort(x[:: len(x) // 4096 | 1])
     return float(sample[int(share * len(sample))]) if len(sample) else 0.0
+
+
+def count_within(values: Floats | Indices, reach: Floats | float) -> Indices:
+    """How many of the other values lie within reach of each."""
+    ordered = np.sort(values)
+    return ordered.searchsorted(values + reach, "right") - ordered.searchsorted(values - reach) - 1
 
 
 def sums_between(x: Floats, starts: Indices, ends: Indices) -> Floats:

@@ -1,0 +1,52 @@
+"""`expert sensor classify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from expert.cli.options import INPUT_FILE_OR_STDIN, format_option, output_option
+from expert.cli.sensor.options import device_option, model_option, reading_options
+
+
+@click.command("classify")
+@click.argument("file", type=INPUT_FILE_OR_STDIN)
+@model_option
+@output_option
+@format_option
+@device_option
+@reading_options
+def command(
+    file: Path,
+    model_path: Path | None,
+    output: Path | None,
+    format_name: str | None,
+    device: str,
+    **reading: Any,
+) -> None:
+    """Write every row of FILE with its `label`, and the `fault_channel` behind it.
+
+    A row with no time or no readings is labelled `unknown`. `--format table` lists the faults
+    instead of the rows.
+    """
+    from expert.cli.sensor.logfile import Logfile
+    from expert.files import refuse_overwriting
+    from expert.sensors.store import load_model
+    from expert.tables import write_table
+    from expert.views.console import note, show
+    from expert.views.sensor import cautions, episode_table, label_counts
+
+    refuse_overwriting(output, [file, model_path])
+    model = load_model(model_path).on(device)
+    logfile = Logfile.read(file, **reading)
+    verdicts = logfile.classify(model)
+    if format_name == "table":
+        show(episode_table(verdicts.episodes, dated=logfile.rows.time is not None), output)
+    else:
+        table = logfile.labelled(verdicts.labels, verdicts.channels)
+        write_table(table, output, format_name=format_name)
+    note(label_counts(verdicts.labels))
+    if unjudged := [name for name in logfile.rows.channels if name not in model.probes]:
+        note(f"The model does not judge {', '.join(unjudged)}.")
+    for caution in cautions(verdicts.episodes, model):
+        note(caution)

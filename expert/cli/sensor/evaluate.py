@@ -1,0 +1,77 @@
+"""`expert sensor evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from expert.cli.options import (
+    INPUT_FILE_OR_STDIN,
+    OUTPUT_FILE,
+    format_option,
+    is_for_people,
+    output_option,
+)
+from expert.cli.sensor.options import device_option, model_option, reading_options
+
+
+@click.command("evaluate")
+@click.argument("file", type=INPUT_FILE_OR_STDIN)
+@model_option
+@click.option(
+    "--plot", type=OUTPUT_FILE, metavar="PATH", help="Draw the result: .png, .svg or .pdf."
+)
+@output_option
+@format_option
+@device_option
+@reading_options
+def command(
+    file: Path,
+    model_path: Path | None,
+    plot: Path | None,
+    output: Path | None,
+    format_name: str | None,
+    device: str,
+    **reading: Any,
+) -> None:
+    """Score a model against the `label` column of FILE.
+
+    Rows with an empty label give context, and are not scored. Use rows that the model was not
+    trained on.
+    """
+    import numpy as np
+
+    from expert.cli.sensor.logfile import Logfile
+    from expert.errors import ExpertError
+    from expert.files import refuse_overwriting, write_text
+    from expert.sensors.scores import score
+    from expert.sensors.store import load_model
+    from expert.tables import output_format, write_table
+    from expert.views.console import show
+    from expert.views.sensor import score_frame, score_record, score_view
+
+    refuse_overwriting(output, [file, model_path])
+    refuse_overwriting(plot, [file, model_path])
+    model = load_model(model_path).on(device)
+    logfile = Logfile.read(file, **reading)
+    truth = logfile.labels(model.classes)
+    if (truth == "").all():
+        raise ExpertError("No row has a label.", mend="Fill in the label column.", file=file)
+    given = np.array(logfile.classify(model).labels.to_list())
+    scores = score(truth[truth != ""], given[truth != ""])
+    if plot:
+        from expert.views.sensor_plot import plot_evaluation
+
+        node = max(logfile.nodes(), key=lambda node: len(node.rows))
+        shown = {name: values for name, values in node.channels.items() if name in model.probes}
+        labels = truth[node.rows], given[node.rows]
+        plot_evaluation(plot, scores, node.name, node.time, shown, *labels, model.healthy)
+    if is_for_people(output, format_name):
+        show(score_view(scores), output)
+    elif output_format(output, format_name) != "json":
+        write_table(score_frame(scores), output, format_name=format_name)
+    elif output:
+        write_text(output, json.dumps(score_record(scores), indent=2) + "\n")
+    else:
+        click.echo(json.dumps(score_record(scores), indent=2))

@@ -1,0 +1,49 @@
+"""Options that the sensor commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from expert.cli.options import INPUT_FILE, kb_option
+from expert.cli.scan import _parse_columns
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def comma_separated(_: object, __: object, texts: tuple[str, ...]) -> tuple[str, ...]:
+    """`--fault bias,drift` is `--fault bias --fault drift`."""
+    words = (word.strip().casefold().replace("-", "_") for t in texts for word in t.split(","))
+    return tuple(dict.fromkeys(filter(None, words)))
+
+
+def reading_options(command: Command) -> Command:
+    """How to read a logger file. They arrive as keywords that `Logfile.read` takes."""
+    column = click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_parse_columns,
+        metavar="NAME=CHANNEL",
+        help="What a column holds, such as `field1=ph`. Give it once for each.",
+    )
+    order = click.option(
+        "--date-order", metavar="ORDER", help="day-first, month-first or year-first."
+    )
+    return column(order(kb_option(command)))
+
+
+model_option = click.option(
+    "--model",
+    "model_path",
+    type=INPUT_FILE,
+    metavar="MODEL",
+    help="One from `expert sensor train`; by default, the shipped one.",
+)
+device_option = click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda", "torch-cpu"], case_sensitive=False),
+    default="cpu",
+    show_default=True,
+    help="Where to compute. All but `cpu` need torch.",
+)

@@ -1,0 +1,24 @@
+"""`expert sensor simulate`."""
+
+from pathlib import Path
+
+import click
+
+from expert.cli.options import output_option, seed_option
+
+
+@click.command("simulate")
+@click.option("--days", type=float, default=60, show_default=True, help="How long a record.")
+@click.option("--minutes", type=float, default=15, show_default=True, help="Between readings.")
+@click.option("--water", default="pond", show_default=True, help="Or fertile_pond, river or tidal.")
+@seed_option
+@output_option
+def command(days: float, minutes: float, water: str, seed: int, output: Path | None) -> None:
+    """Write the readings of a healthy, imagined site. Each seed is another site."""
+    import polars as pl
+
+    from expert.sensors.simulator import simulate
+    from expert.tables import write_table
+
+    site = simulate(days, minutes, seed=seed, water=water)
+    write_table(pl.DataFrame({"time": site.time, **site.channels}), output)

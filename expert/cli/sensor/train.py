@@ -1,0 +1,101 @@
+"""`expert sensor train`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from expert.cli.options import INPUT_FILE_OR_STDIN, OUTPUT_FILE, seed_option
+from expert.cli.sensor.options import comma_separated, device_option, reading_options
+
+
+@click.command("train")
+@click.argument("files", nargs=-1, type=INPUT_FILE_OR_STDIN, metavar="FILE...")
+@click.option(
+    "-o", "--output", type=OUTPUT_FILE, required=True, metavar="MODEL", help="Write here."
+)
+@click.option(
+    "--simulated", is_flag=True, help="Learn from simulated sites, as the shipped model did."
+)
+@click.option(
+    "--channel",
+    "channels",
+    multiple=True,
+    callback=comma_separated,
+    metavar="NAME",
+    help="A channel to learn from and judge; by default, all.",
+)
+@click.option(
+    "--features",
+    type=click.Choice(["relative", "raw"], case_sensitive=False),
+    default="relative",
+    show_default=True,
+    help="`raw` values are the paper's baseline, and do not carry to other sites.",
+)
+@click.option(
+    "--tuner",
+    type=click.Choice(["uppso", "pso", "iabc", "abc"], case_sensitive=False),
+    help="The swarm that chooses the parameters.  [default: uppso]",
+)
+@click.option("--swarm", type=click.IntRange(2, 10_000), help="Its size: 40 particles, or 30 bees.")
+@click.option("--iterations", type=click.IntRange(1, 100_000), help="200, or 50 for bees.")
+@seed_option
+@device_option
+@reading_options
+def command(
+    files: tuple[Path, ...],
+    output: Path,
+    simulated: bool,
+    channels: tuple[str, ...],
+    features: str,
+    tuner: str | None,
+    swarm: int | None,
+    iterations: int | None,
+    seed: int,
+    device: str,
+    **reading: Any,
+) -> None:
+    """Learn a model from the `label` column of each FILE.
+
+    Labels may have any names. Rows with an empty label give context only.
+    """
+    from expert.cli.sensor.logfile import Logfile, knowledge_file
+    from expert.files import refuse_overwriting
+    from expert.sensors.default import SEARCH, train_default
+    from expert.sensors.faults import FAULTS, NORMAL
+    from expert.sensors.kernel import check_device
+    from expert.sensors.probes import FILE_NAME, load_probes
+    from expert.sensors.store import save_model
+    from expert.sensors.swarms import TUNERS
+    from expert.sensors.training import Labelled, train
+    from expert.sensors.tuning import Search
+    from expert.views.console import note, progress
+    from expert.views.sensor import model_summary
+
+    if simulated == bool(files):
+        raise click.UsageError("Give either a labelled FILE or --simulated.")
+    if simulated and (channels or features == "raw"):
+        raise click.UsageError("--simulated takes neither --channel nor --features raw.")
+    refuse_overwriting(output, files)
+    check_device(device)
+    probes = load_probes(knowledge_file(reading["kb_folder"], FILE_NAME))
+    nodes, spellings = [], (NORMAL, *FAULTS)
+    for file in files:
+        logfile = Logfile.read(file, **reading)
+        labels = logfile.labels(spellings)
+        spellings += tuple(set(labels.tolist()))
+        nodes += [Labelled(n.time, n.channels, labels[n.rows]) for n in logfile.nodes(channels)]
+    search = SEARCH if simulated else Search()
+    chosen = TUNERS[tuner]() if tuner else search.tuner
+    chosen = replace(chosen, size=swarm or chosen.size, iterations=iterations or chosen.iterations)
+    with progress("Training") as report:
+        search = replace(search, tuner=chosen, report=report)
+        if simulated:
+            model = train_default(probes=probes, search=search, seed=seed, device=device)
+        else:
+            probes = {k: probe for k, probe in probes.items() if k in channels or not channels}
+            raw = features == "raw"
+            model = train(nodes, raw=raw, probes=probes, search=search, seed=seed, device=device)
+    save_model(model, output)
+    note(f"Wrote {output}. {model_summary(model)}")
