@@ -9,7 +9,13 @@ from expert.errors import ExpertError
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats, FuzzyRules, band_of
 from expert.network.model import Network
-from expert.network.rows import between_levels, everyday_states, normal_state, rule_states
+from expert.network.rows import (
+    between_levels,
+    everyday_states,
+    normal_state,
+    random_states,
+    rule_states,
+)
 
 try:
     import torch
@@ -24,10 +30,10 @@ ADAM_STEPS = 3_000
 BATCH_ROWS = 256
 ROUNDS = 10
 ROUND_ITERATIONS = 200
-GRADED_ROWS = 500
-# Graded rows shape the slopes early and then fade. At full weight they stop the outputs from
-# saturating, and a few everyday states stay wrong for good.
-GRADED_WEIGHT, GRADED_FADE = 0.02, 0.4
+# Rows between levels and crowded with symptoms shape the network early, and then fade. Ten
+# units cannot fit them all, so at a steady weight they leave a few everyday states wrong.
+SHAPING_ROWS, SHAPING_WEIGHT, SHAPING_FADE = 2_000, 0.05, 0.4
+CROWDS = (4, 6, 9)  # Abnormal symptoms in a crowded row.
 CLOSE_ENOUGH = 0.01  # On each rule's own state and its near misses.
 
 
@@ -91,8 +97,10 @@ class _Rows:
     ) -> None:
         self.kb, self.rules = kb, FuzzyRules(kb)
         self.everyday, self.of_rules = everyday_states(kb, rng), rule_states(kb)
-        graded = between_levels(kb, rng.choice(self.of_rules, GRADED_ROWS, axis=1), rng)
-        states = np.hstack([graded, self.everyday, self.of_rules])
+        each = SHAPING_ROWS // (1 + len(CROWDS))
+        graded = between_levels(kb, rng.choice(self.of_rules, each, axis=1), rng)
+        crowded = [random_states(kb, each, abnormal, rng) for abnormal in CROWDS]
+        states = np.hstack([graded, *crowded, self.everyday, self.of_rules])
         degrees = self.rules.degrees(states)
         if experience is not None:
             states = np.hstack([states, experience[0]])
@@ -124,7 +132,7 @@ def _attempt(rows: _Rows, units: int, report: Callable[[int], None]) -> Training
     output = torch.nn.Linear(units, rows.targets.shape[1])
     model = torch.nn.Sequential(hidden, torch.nn.Tanh(), output)
     weights = torch.ones(len(rows.inputs), 1)
-    weights[:GRADED_ROWS] = GRADED_WEIGHT
+    weights[:SHAPING_ROWS] = SHAPING_WEIGHT
     errors: list[float] = []
 
     def descend(picked: torch.Tensor | slice = slice(None)) -> torch.Tensor:
@@ -138,7 +146,7 @@ def _attempt(rows: _Rows, units: int, report: Callable[[int], None]) -> Training
     def record_error() -> None:
         with torch.no_grad():
             misses = model(rows.inputs).sigmoid() - rows.targets
-            errors.append(float(misses[GRADED_ROWS:].square().mean()))
+            errors.append(float(misses[SHAPING_ROWS:].square().mean()))
 
     adam = torch.optim.Adam(model.parameters(), lr=0.02, betas=(0.9, 0.99), fused=True)
     for step, batch in enumerate(torch.randint(len(weights), (ADAM_STEPS, BATCH_ROWS))):
@@ -158,7 +166,7 @@ def _attempt(rows: _Rows, units: int, report: Callable[[int], None]) -> Training
     for done in range(1, ROUNDS + 1):
         lbfgs.step(descend)  # type: ignore[no-untyped-call]
         record_error()
-        weights[:GRADED_ROWS] *= GRADED_FADE
+        weights[:SHAPING_ROWS] *= SHAPING_FADE
         report(done)
         if not np.isfinite(errors[-1]):
             break
