@@ -101,7 +101,7 @@ class _DelimitedTable(GridTable):
             for place in range(self.width)
             if (place < len(top) and top[place]) or any(any(r[place : place + 1]) for r in sample)
         }
-        super().__init__(source, head.rows, head.start, used, "," if self.separator == ";" else ".")
+        super().__init__(source, head.rows, head.start, used)
         self.schema = {str(place): pl.String for place in range(self.width)}
 
     def numbered_batches(self, ragged: list[ExpertError] | None) -> Iterator[pl.DataFrame]:

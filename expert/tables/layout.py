@@ -94,9 +94,7 @@ def refuse_too_wide(width: int, source: str) -> None:
 class GridTable(Table):
     """A table found among rows of text, as in a CSV file or on a sheet."""
 
-    def __init__(
-        self, source: str, rows: list[list[str]], start: Start, used: set[int], decimal_mark: str
-    ) -> None:
+    def __init__(self, source: str, rows: list[list[str]], start: Start, used: set[int]) -> None:
         """`used` lists the columns that are known to hold something under the header."""
         typed = rows[start.row] if start.is_header else []
         kept = used | {place for place, name in enumerate(typed) if name}
@@ -109,7 +107,7 @@ class GridTable(Table):
         self.has_header = start.is_header
         self.preamble = [row for row in rows[: start.row] if any(row)]
         body = rows[start.body : start.body + SAMPLE_ROWS]
-        self.decimal_mark = find_decimal_mark((cell for row in body for cell in row), decimal_mark)
+        self.decimal_mark = find_decimal_mark(cell for row in body for cell in row)
 
     def tidy(self, grid: pl.DataFrame) -> pl.DataFrame:
         """Name the columns, and drop empty rows and repeats of the header. `LINE` comes last."""

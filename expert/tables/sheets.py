@@ -39,8 +39,7 @@ class WholeGrid(GridTable):
         self.recognised = start.recognised
         self.body = grid[start.body :]
         used = {place for place in range(top.width) if self.body.to_series(place).count()}
-        super().__init__(source, rows, start, used, ".")
-        self.decimal_mark = "."  # Cells that are true numbers come with points in any country.
+        super().__init__(source, rows, start, used)
 
     def numbered_batches(self, ragged: list[ExpertError] | None) -> Iterator[pl.DataFrame]:
         yield self.tidy(self.body)

@@ -30,8 +30,8 @@ class Table(ABC):
     has_header = True
     preamble: Sequence[list[str]] = ()
     """The rows above the header."""
-    decimal_mark = "."
-    """For `to_numbers`."""
+    decimal_mark = ""
+    """For `to_numbers`; empty where the top rows do not show it."""
     sheet: str | None = None
     other_sheets: Sequence[str] = ()
     """Sheets that hold such a table too, and that `open_table` passed over."""

@@ -90,7 +90,7 @@ def test_a_folder_is_read_as_far_as_it_can_be(hourly, save, tmp_path):
     save("LICENSE", "Free.")
     save("notes.txt", "Fed, then cleaned", "Rain", "Fed, cleaned, and left, at noon")
     save("flags.csv", "node,time,channel,value,flag", "pond,2025-03-04T00:00:00,do,7,1")
-    save("scan.json", '{"version": 1, "start": "2025-03-04T00:00:00", "incidents": []}')
+    save("scan.json", '{"format": "scan", "start": "2025-03-04T00:00:00", "incidents": []}')
     loggers = read_loggers([tmp_path])
     assert [node.node for node in loggers.nodes] == ["pond"]
     assert {path.stem for path in loggers.skipped} == {"LICENSE", "notes", "flags", "scan"}

@@ -223,10 +223,21 @@ def test_numbers_as_people_write_them(text, mark, number):
     assert to_numbers(pl.Series(["1", text, None]), mark).to_list() == [1, number, None]
 
 
-def test_the_decimal_mark_comes_from_the_file_before_its_separator(opened):
-    assert opened("offline;X1\n1.234;0.5\n").decimal_mark == "."
-    assert opened('offline,X1\n"1,234","0,5"\n').decimal_mark == ","
-    assert opened("offline;X1\n1,234;1\n").decimal_mark == ","
+@pytest.mark.parametrize(
+    ("rows", "number"),
+    [
+        ("1.234;0.5", 1.234),
+        ("1.234;0,5", 1234),
+        ("1.234;1", 1.234),
+        ("1,234;0.5", 1234),
+        ("1,234;0,5", 1.234),
+        ("1,234;1", 1.234),
+        ("1,234;0.5\n7,5;0.5", 1.234),
+    ],
+)
+def test_a_mark_parts_thousands_only_where_the_other_marks_decimals(opened, rows, number):
+    table = opened(f"X1;offline\n{rows}\n")
+    assert to_numbers(table.read()["X1"], table.decimal_mark)[0] == number
 
 
 @given(st.text(min_size=1).filter(lambda text: text[0] != "\ufeff"))

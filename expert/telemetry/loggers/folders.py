@@ -15,7 +15,7 @@ OWN_OUTPUT = "written by pond-expert"
 
 _FLAGS_HEADER = ["node", "time", "channel", "value", "flag"]
 _RESULT_COLUMNS = {"faults", "advice"}
-_SAVED_SCAN = re.compile(rb'\{\s*"version":[^[]*"incidents":')
+_SAVED_SCAN = re.compile(rb'\{[^[]*"incidents":')
 
 
 def find_files(paths: list[Path]) -> tuple[list[Path], dict[Path, str]]:

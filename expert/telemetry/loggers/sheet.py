@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -74,9 +75,11 @@ class _Codes:
         self.buffer += joined["code"].to_numpy().data
 
     def _code(self, key: tuple[str, ...]) -> int:
-        """`Pond 1` and `pond  1` are the same, under the spelling that came first."""
+        """`Pond 1` and `pond  1.` are the same, under the spelling that came first."""
         tidy = tuple(" ".join(text.split()) for text in key)
-        code = self.folded.setdefault(tuple(map(str.casefold, tidy)), len(self.keys))
+        code = self.folded.setdefault(
+            tuple(normalize("NFKC", text).casefold().rstrip(".") for text in tidy), len(self.keys)
+        )
         if code == len(self.keys):
             self.keys.append(tidy)
         return code
