@@ -14,6 +14,7 @@ DAYS = 14
 MINUTES = 15
 LAST_READING = time(6)
 
+_LAST_OXYGEN = 2.0
 _HEADERS = {
     "do": "DO (mg/L)",
     "temperature": "Water temp (°C)",
@@ -28,8 +29,8 @@ Channels = dict[str, Floats]
 
 def _oxygen_sags(channels: Channels, days_ago: Floats) -> None:
     """The algae thicken, and each night takes more oxygen than the last."""
-    depth = np.interp(days_ago, [0, 9], [4.2, 0]) * (1 + np.cos(2 * np.pi * days_ago)) / 2
-    channels["do"] = channels["do"] * np.exp(-depth / 4)
+    depth = np.interp(days_ago, [0, 9], [1, 0]) * (1 + np.cos(2 * np.pi * days_ago)) / 2
+    channels["do"] *= (_LAST_OXYGEN / channels["do"][-1]) ** depth
 
 
 def _panel_unplugged(channels: Channels, days_ago: Floats) -> None:

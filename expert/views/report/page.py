@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
+from math import inf
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -18,7 +19,7 @@ from expert.views.console import printable
 from expert.views.diagram import inline_svg, tree_outline
 from expert.views.report.axes import HEIGHT, WIDTH, Tick, TimeAxis
 from expert.views.report.plots import Plot, heard, plot
-from expert.views.scan_digest import WHEN_TO_ACT, Digest, varied
+from expert.views.scan_digest import WHEN_TO_ACT, Digest, lowest, varied
 
 # The most that is shown of each.
 CARDS = 12
@@ -85,11 +86,12 @@ class _Page:
 
     @cached_property
     def nodes(self) -> list[str]:
-        """Worst first."""
+        """The most urgent first, and of those, the ones whose oxygen fell lowest."""
 
-        def gravity(node: str) -> tuple[int, bool]:
+        def gravity(node: str) -> tuple[int, float, bool]:
             own = self.incidents[node]
-            return max((incident.urgency for incident in own), default=0), bool(own)
+            lows = (lowest(i) for i in own if i.kind == "water" and i.urgency)
+            return max((i.urgency for i in own), default=0), -min(lows, default=inf), bool(own)
 
         return sorted(self.scan.nodes, key=gravity, reverse=True)
 
