@@ -91,7 +91,7 @@ checks:
   power_lost:
     raises: {offline: yes}
     urgency: today
-    title: Node silent after its power failed
+    title: Power failed and the node went silent
     evidence: No readings came for {duration} once the power had failed.
     check_next: Measure the voltage that reaches the node.
   others_reporting:

@@ -93,7 +93,7 @@ def battery_types(kb: KnowledgeBase) -> list[str]:
 
 def _checked(readings: Iterable[NodeReadings]) -> list[NodeReadings]:
     nodes: dict[str, NodeReadings] = {}
-    for node in readings:
+    for node in readings if isinstance(readings, Iterable) else [readings]:
         if not isinstance(node, NodeReadings):
             raise ExpertError("These are not readings.", mend="Pass `read_loggers(paths).nodes`.")
         if len(node.time) and nodes.setdefault(node.node, node) is not node:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,7 +97,9 @@ def test_progress_reaches_the_total():
     assert calls == [(96, 288), (192, 288), (288, 288)]
 
 
-@pytest.mark.parametrize("readings", [[], "pond.csv", [Node().readings(), Node().readings()]])
+@pytest.mark.parametrize(
+    "readings", [[], "pond.csv", Path("pond.csv"), [Node().readings(), Node().readings()]]
+)
 def test_what_cannot_be_scanned_is_refused(readings):
     with pytest.raises(ExpertError):
         scan(readings)

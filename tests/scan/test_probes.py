@@ -130,6 +130,13 @@ def test_the_four_sensor_faults_are_named(label, spoil):
     assert spans(incident, 600 / 96, 725 / 96, hours=8)
 
 
+def test_a_week_of_miscalibration_shows_through_rounding():
+    node = Node(days=30, channels="ph")
+    node.ph = (8 + (node.ph - 8) / 2).round(1) + 0.4 * node.during(10, 17)
+    [incident] = equipment(node)
+    assert incident.sensor_label == "bias" and spans(incident, 10, 17)
+
+
 def test_fouling_shows_when_the_probe_is_cleaned():
     node = Node(channels="conductivity")
     rows = node.during(5, 9)
