@@ -68,7 +68,9 @@ def _is_figures(row: list[str], least: int) -> bool:
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
-    """>>> unique_names(["pH", "", "pH"])
+    """A name for each column that no other has.
+
+    >>> unique_names(["pH", "", "pH"])
     ['pH', 'column 2', 'pH (2)']
     """
     names: dict[str, None] = {}

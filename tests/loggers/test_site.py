@@ -66,6 +66,14 @@ def test_a_newer_version_is_refused(save):
         load_site(save("site.yaml", "version: 2", "novelty: 1"))
 
 
+def test_a_draft_takes_in_tomorrows_file(hourly, save, values, tmp_path):
+    hourly("field1", 7, name="logs/north/2025-03-04.csv")
+    draft = draft_site(read_loggers([tmp_path / "logs"], columns={"field1": "do"}))
+    hourly("field1", 2, name="logs/north/2025-03-05.csv", day="2025-03-05")
+    site = load_site(save("site.yaml", draft))
+    assert list(values(tmp_path / "logs", site=site).values()) == [{"do": [7, 2]}]
+
+
 def test_a_draft_reads_the_same_files_the_same_way(hourly, save, values, tmp_path):
     hourly("field1,Temp: #1", "7,77", name="logs/[a] 2025-03-04.csv")
     hourly("do", 7, name="logs/north/data.csv")

@@ -127,6 +127,11 @@ def test_a_few_bad_times_are_left_out_but_many_are_refused(read):
         read(900, 1800)
 
 
+def test_a_file_whose_only_readings_have_no_time_is_refused(save):
+    with pytest.raises(ExpertError, match=r"p\.csv:3: The time is missing"):
+        read_loggers([save("p.csv", "time,do", f"{NIGHT[0]},", ",7")])
+
+
 def test_of_two_readings_for_one_time_the_lower_oxygen_is_kept(save, values):
     rows = [f"{NIGHT[1]},6,-", f"{NIGHT[0]},5,7", f"{NIGHT[1]},2,8", f"{NIGHT[1]},4,9"]
     assert values(save("p.csv", "time,do,ph", *rows)) == {"p": {"do": [5, 2], "ph": [7, 8]}}

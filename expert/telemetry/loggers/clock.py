@@ -131,7 +131,9 @@ def _use_one_offset(clock: Clock, offsets: NDArray[np.integer]) -> None:
 
 
 def zone(offset: int) -> str:
-    """>>> zone(-210)
+    """An offset in minutes, for a message.
+
+    >>> zone(-210)
     'UTC-03:30'
     """
     return f"UTC{'-' if offset < 0 else '+'}{abs(offset) // 60:02}:{abs(offset) % 60:02}"

@@ -73,16 +73,17 @@ def count_untimed(table: Table, sheet: Sheet) -> int:
     untimed = times == NEVER
     if not untimed.any():
         return 0
-    has_value = np.zeros(len(times), bool)
+    has_reading = np.zeros(len(times), bool)
     for probe in sheet.probes:
-        rows = slice(None) if probe.rows is None else probe.rows
-        has_value[rows] |= probe.cells.kinds == Cell.VALUE
-    lost = np.flatnonzero(untimed & has_value)
-    known = len(lost) - sheet.clock.strays
-    if known > max(FOOTER_ROWS, len(times) * TOLERATED_UNTIMED_ROWS) or untimed.all():
+        if not probe.column.quantity.helper:
+            rows = slice(None) if probe.rows is None else probe.rows
+            has_reading[rows] |= np.isin(probe.cells.kinds, [Cell.VALUE, Cell.ERROR])
+    lost = np.flatnonzero(untimed & has_reading)
+    tolerated = max(FOOTER_ROWS, len(times) * TOLERATED_UNTIMED_ROWS) + sheet.clock.strays
+    if len(lost) > tolerated or len(lost) == has_reading.sum():
         raise table.error(
-            sheet.plan.unit_rows + int(lost[0] if len(lost) else 0),
-            f"The time is missing or unreadable here, and in {len(lost):,} rows in all.",
+            sheet.plan.unit_rows + int(lost[0]),
+            f"The time is missing or unreadable here. Rows like this: {len(lost):,}.",
             mend=f"Write every time the same way, such as {EXAMPLE_TIME}.",
         )
     return len(lost)

@@ -176,7 +176,9 @@ def _minutes(offset: re.Match[str]) -> int:
 
 
 def offset_in_name(name: str) -> int | None:
-    """>>> offset_in_name("Date Time, GMT-04:00")
+    """Minutes east of UTC, where a column's name gives them.
+
+    >>> offset_in_name("Date Time, GMT-04:00")
     -240
     """
     offset = re.search(rf"(?:GMT|UTC) ?{_OFFSET}", name.rstrip(")] "))
