@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from expert.errors import ExpertError
@@ -33,6 +35,11 @@ def test_files_that_differ_for_the_same_hours_are_different_ponds(hourly, values
     hourly("site,do", "Farm,7", "Farm,7", name="a.csv")
     hourly("site,do", "Farm,2", "Farm,2", name="b.csv")
     assert list(values(tmp_path)) == ["Farm (a)", "Farm (b)", "tank_2001", "tank_2002"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only valid file names")
+def test_a_file_name_that_is_not_utf8_gives_a_printable_node(hourly, values):
+    assert list(values(hourly("do", 7, name="\udce9tang.csv"))) == ["\ufffdtang"]
 
 
 def test_overlapping_downloads_join(hourly, values, tmp_path):

@@ -82,7 +82,7 @@ def _patterns(files: list[FileAccount]) -> dict[Path, str]:
 
 def _candidates(path: Path) -> list[str]:
     """A long date in a name becomes a wildcard of its shape, so that the next file fits too."""
-    parts = [escape(part) for part in path.absolute().parts[1:]]
+    parts = [re.sub(r"[\ud800-\udfff]", "?", escape(part)) for part in path.absolute().parts[1:]]
     exact = ["/".join(parts[-depth:]) for depth in range(1, len(parts) + 1)]
     dated = [_DATE.sub(lambda date: re.sub(r"\d", "?", date[0]), tail) for tail in exact[:2]]
     return [tail for tail in dated if not tail.startswith("?")] + exact

@@ -1,5 +1,6 @@
 """Decides which traces are one node. Two ponds must never be taken for one."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -67,7 +68,8 @@ def _by_file_name(traces: list[Trace]) -> dict[str, list[Trace]]:
 
 def _parts(file: FileAccount) -> list[str]:
     path = file.path.absolute() if file.path != Path("-") else Path("input")
-    return [*path.parent.parts, path.stem, *filter(None, [file.sheet])]
+    parts = [*path.parent.parts, path.stem, *filter(None, [file.sheet])]
+    return [os.fsencode(part).decode(errors="replace") for part in parts]  # Names may not be UTF-8.
 
 
 def _family(file: FileAccount) -> tuple[str, ...]:
