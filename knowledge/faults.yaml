@@ -123,9 +123,9 @@ faults:
     label: Software fault
     prior: 8
     advice:
-      - Restart the collector.
       - do: Push the probe's plug home; a loose one also gives error codes.
         when: [reading_dash]
+      - Restart the collector.
       - Save the collector's data, then check its settings and free memory.
       - Ask the supplier to update or reinstall its software.
 

@@ -38,7 +38,7 @@ def command(
     incident_id: str | None,
     kb_folder: Path | None,
 ) -> None:
-    """Find a fault by answering a few questions, then try repairs until one helps."""
+    """Answer a few questions, then try repairs until one helps."""
     from expert.cli.dialogue import Dialogue, Quit
     from expert.cli.replies import Replies
     from expert.diagnosis import parse_symptom_arguments

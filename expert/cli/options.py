@@ -72,4 +72,6 @@ def open_kb(folder: Path | None, *, learning: bool = True) -> "KnowledgeBase":
 
 def is_for_people(output: Path | None, format_name: str | None) -> bool:
     """Whether to lay the result out for reading, rather than write it as data."""
-    return format_name == "table" if format_name else output is None or output.suffix == ".txt"
+    if format_name:
+        return format_name == "table"
+    return output is None or output.suffix.lower() == ".txt"
