@@ -85,7 +85,8 @@ def test_a_large_farm_says_what_it_leaves_out(page, logs, tables, as_nodes):
     night = tables["pond-2"][-40:, :2]
     report = page(logs(fleet=as_nodes({f"p{n}": night for n in range(130)})))
     assert len(report.values("tag", tag="figure")) == 12 + 16
-    assert "Not shown: 30 less urgent nodes" in report.text
+    assert "Act now 130 nodes" in report.text
+    assert "Not shown: 90 more nodes" in report.text
     assert "Not shown: 18 more incidents" in report.text
 
 

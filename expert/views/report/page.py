@@ -1,6 +1,6 @@
 """Chooses what the report shows, so that its size has a bound, and fills in its template."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from expert.telemetry.checkbook import load_checkbook
 from expert.telemetry.oxygen import CHANNEL as OXYGEN
-from expert.telemetry.results import Incident, Urgency
+from expert.telemetry.results import Incident
 from expert.telemetry.wording import figure, fill
 from expert.views import scan_digest
 from expert.views.console import printable
@@ -25,6 +25,7 @@ from expert.views.scan_digest import WHEN_TO_ACT, Digest, lowest, varied
 CARDS = 12
 ENDED_CARDS = 6
 PLOTS_IN_A_CARD = 2
+FLEET_ROWS = 40
 PLOTTED_NODES = 16
 TABLE_ROWS = 100
 
@@ -40,12 +41,9 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class FleetRow:
-    node: str
-    state: str
+class State:
+    label: str
     tone: str  # A class of the style sheet.
-    incident: Incident | None  # The most urgent, or else the latest.
-    shades: dict[str, str]
 
 
 def report_page(digest: Digest, account: Sequence[str]) -> str:
@@ -60,7 +58,7 @@ def report_page(digest: Digest, account: Sequence[str]) -> str:
     )
     templates.globals.update(digest=digest, page=_Page(digest), words=scan_digest, figure=figure)
     return templates.get_template("report.html").render(
-        account=account, TABLE_ROWS=TABLE_ROWS, ENDED_CARDS=ENDED_CARDS
+        account=account, FLEET_ROWS=FLEET_ROWS, TABLE_ROWS=TABLE_ROWS, ENDED_CARDS=ENDED_CARDS
     )
 
 
@@ -77,6 +75,7 @@ class _Page:
         for incident in self.scan.incidents:
             for node in incident.nodes:
                 self.incidents[node].append(incident)
+        self._silenced = {node for incident in self.scan.silenced for node in incident.nodes}
         self._trees: dict[object, Markup] = {}
 
     def cards_and_rest(self, incidents: Sequence[Incident]) -> tuple[list[Incident], ...]:
@@ -99,19 +98,26 @@ class _Page:
     def plotted_nodes(self) -> list[str]:
         return self.nodes[:PLOTTED_NODES]
 
-    def fleet_row(self, node: str) -> FleetRow:
-        own = self.incidents[node]
-        worst = max(own, key=lambda i: (i.urgency, i.ongoing, i.end), default=None)
-        shades = {"heard": heard(self.scan.nodes[node], self.axis)} | self.axis.shades(own)
-        if worst and worst.urgency:
-            return FleetRow(node, WHEN_TO_ACT[worst.urgency], self.tone(worst), worst, shades)
+    def state(self, node: str) -> State:
+        if (incident := self.leading(node)) and (incident.urgency or self.digest.judged[node]):
+            return State(WHEN_TO_ACT[incident.urgency], self.tone(incident))
         if not self.digest.judged[node]:
-            return FleetRow(node, "Not judged", "note", None, shades)
-        if worst:
-            return FleetRow(node, WHEN_TO_ACT[Urgency.NOTE], "note", worst, shades)
-        if any(node in incident.nodes for incident in self.scan.silenced):
-            return FleetRow(node, "Silenced", "note", None, shades)
-        return FleetRow(node, "Nothing found", "quiet", None, shades)
+            return State("Not judged", "note")
+        if node in self._silenced:
+            return State("Silenced", "note")
+        return State("Nothing found", "quiet")
+
+    @property
+    def tally(self) -> Counter[State]:
+        return Counter(map(self.state, self.nodes))
+
+    def leading(self, node: str) -> Incident | None:
+        """The most urgent incident, or else the latest."""
+        return max(self.incidents[node], key=lambda i: (i.urgency, i.ongoing, i.end), default=None)
+
+    def timeline(self, node: str) -> dict[str, str]:
+        shades = self.axis.shades(self.incidents[node])
+        return {"heard": heard(self.scan.nodes[node], self.axis), **shades}
 
     def tone(self, incident: Incident) -> str:
         return incident.urgency.name.lower()
