@@ -84,7 +84,10 @@ class CaseTable:
         others = pl.concat(frames)
         if self._version:
             self._check_version(others[self._version])
-        dates = read_dates(self.table, others[self._date]) if self._date else [""] * len(seen)
+        dates = [""] * len(seen)
+        if self._date:  # Rows without a fault, such as a total, need no sound date.
+            wanted = pl.when(others[self._fault].is_not_null()).then(others[self._date])
+            dates = read_dates(self.table, pl.select(wanted).to_series())
         cases, skipped = [], 0
         for place, cells in enumerate(others.iter_rows(named=True)):
             try:

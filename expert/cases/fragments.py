@@ -59,8 +59,9 @@ def _extended(file: Path, text: str, event: yaml.MappingNode, rules: Sequence[Ru
     return Fragment(file, lines, f"{text[first:start]}{new}{text[end:last]}\n")
 
 
-def _nodes(node: yaml.Node) -> Iterator[yaml.Node]:
-    yield node
+def _nodes(node: yaml.Node | None) -> Iterator[yaml.Node]:
+    if node is not None:
+        yield node
     if isinstance(node, yaml.CollectionNode):
         for child in node.value:
             yield from _nodes(child[1] if isinstance(node, yaml.MappingNode) else child)

@@ -45,7 +45,8 @@ def learn(kb: KnowledgeBase | None = None, cases: Iterable[Case] | None = None) 
     experience = Experience(kb, cases)
     priors = learnt_priors(experience).tolist()
     faults = tuple(replace(f, prior=prior) for f, prior in zip(kb.faults, priors, strict=True))
-    parts = {part.name: getattr(kb, part.name) for part in fields(kb)} | {"faults": faults}
+    parts = {part.name: getattr(kb, part.name) for part in fields(kb)}
+    parts["faults"] = faults
     return LearntBase(**parts, experience=experience)
 
 

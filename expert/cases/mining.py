@@ -100,7 +100,6 @@ class _Search:
         self.confirmed = experience.confirmed[row]
         self.unlisted = ~experience.reasons.listed[row]
         self.signs = [c for c in kb.conditions.values() if c.details is not c.symptom.normal]
-        self.slip = WRONG_LABELS / max(len(kb.faults) - 1, 1)
 
     def rules(self) -> Iterator[tuple[Suggestion, Flags]]:
         missed = self.confirmed & self.unlisted
@@ -112,7 +111,7 @@ class _Search:
                 rule=Rule(self.fault.name, self.fault.code, best.conditions),
                 support=[self.experience.cases[column] for column in support],
                 matches=int(shown.sum()),
-                absorbs=self._narrower_rules(best.conditions),
+                absorbs=[r for r in self.own_rules if set(best.conditions) < set(r.conditions)],
             )
             yield suggestion, best.covered
             missed = missed & ~best.covered
@@ -130,29 +129,38 @@ class _Search:
     def _pattern(self, seed: tuple[Condition, ...], missed: Flags) -> _Pattern | None:
         """The seed with the signs that go with it, if wrong labels cannot account for it."""
         seeded = self.experience.showing(seed)
-        conditions = tuple(
-            sign for sign in self.signs if sign in seed or self._goes_with(sign, seed, missed)
-        )
+        group = seeded & missed
+        conditions = tuple(s for s in self.signs if s in seed or self._goes_with(s, seed, group))
         fitting = seeded & self.experience.allowing(conditions) & self.unlisted
-        for rule in self._narrower_rules(conditions):  # There it may just have gone unchecked.
-            fitting &= ~self.experience.allowing(rule.conditions)
+        complaints = {condition for condition in conditions if condition.details.is_complaint}
+        for rule in self.own_rules:
+            if complaints <= set(rule.conditions):  # The rest of it may just have gone unchecked.
+                fitting &= ~self.experience.allowing(rule.conditions)
         covered = fitting & missed
         hits, total = int(covered.sum()), int(fitting.sum())
         if not self._recur(conditions, covered) or hits < LEAST_CONFIDENCE * total:
             return None
         tried = len(self.signs) ** len(seed) * len(self.kb.faults)
-        if tried * _chance_of_at_least(hits, total, self.slip) > FALSE_RULES:
+        slip = self._slip(missed & ~seeded, self.unlisted & ~seeded)
+        if hits <= slip * total or tried * _chance_of_at_least(hits, total, slip) > FALSE_RULES:
             return None
-        gain = _log_likelihood(hits, total, hits / total) - _log_likelihood(hits, total, self.slip)
+        gain = _log_likelihood(hits, total, hits / total) - _log_likelihood(hits, total, slip)
         return _Pattern(conditions, covered, gain - PAIR_COST * (len(seed) - 1))
 
-    def _goes_with(self, sign: Condition, seed: tuple[Condition, ...], missed: Flags) -> bool:
+    def _slip(self, missed: Flags, among: Flags) -> float:
+        """How often a case names this fault for no reason: more than assumed, if these show it."""
+        surely = missed.sum() - math.sqrt(missed.sum())
+        assumed = WRONG_LABELS / max(len(self.kb.faults) - 1, 1)
+        return max(assumed, float(surely / (among.sum() + 1)))
+
+    def _goes_with(self, sign: Condition, seed: tuple[Condition, ...], group: Flags) -> bool:
         """Whether the missed cases that show the seed share this sign too, and not by chance."""
-        group = self.experience.showing(seed) & missed
-        held = self.experience.showing([sign])
-        size, seen = int(group.sum()), int((held & group).sum())
+        held = self.experience.reasons.held(sign)
+        size, seen = int(np.count_nonzero(group)), int(np.count_nonzero(held & group))
+        if seen < max(LEAST_SUPPORT, size / 3):
+            return False
         against = (group & ~self.experience.allowing([sign])).sum()
-        if seen < max(LEAST_SUPPORT, size / 3) or against > MOST_EXCEPTIONS * (seen + against):
+        if against > MOST_EXCEPTIONS * (seen + against):
             return False
         if sign.details.is_complaint or (not against and self._are_paired(sign, seed)):
             return True
@@ -164,9 +172,6 @@ class _Search:
         complaints = {condition.symptom for condition in seed if condition.details.is_complaint}
         asked = ({condition.symptom for condition in rule.conditions} for rule in self.kb.rules)
         return any(sign.symptom in together and together & complaints for together in asked)
-
-    def _narrower_rules(self, conditions: tuple[Condition, ...]) -> list[Rule]:
-        return [rule for rule in self.own_rules if set(conditions) < set(rule.conditions)]
 
 
 def _chance_of_at_least(hits: int, trials: int, chance: float) -> float:

@@ -30,7 +30,7 @@ def suggest(format_name: str, kb_folder: Path | None) -> None:
     from expert.cases.fragments import fragment
     from expert.cases.mining import study
     from expert.views.cases import lost_notes, study_lines
-    from expert.views.console import note, show
+    from expert.views.console import console, note
 
     book = open_book(kb_folder)
     cases = book.cases()
@@ -43,7 +43,7 @@ def suggest(format_name: str, kb_folder: Path | None) -> None:
     if format_name == "json":
         click.echo(json.dumps(_record(found, fragments), indent=1))
     elif cases:
-        show(study_lines(book.kb, found, fragments))
+        console().print(*study_lines(book.kb, found, fragments), crop=False)
     for message in lost_notes(book.kb, cases) if cases else [NO_CASES]:
         note(message)
 
