@@ -16,7 +16,6 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import expert
 from benchmarks.diagnosis import MILLION, as_frame, states
