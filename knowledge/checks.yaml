@@ -239,6 +239,16 @@ checks:
     urgency: today
     title: "{Channel} collapsed to near zero"
     evidence: *labelled
+  hovering:  # The classifier may take this for water that ran out of oxygen.
+    test: hovering
+    label: short_circuit
+    channels: {do: {band: 0.2, jump: 0.5, lasts: 24h}}
+    raises: {sensor_behaviour: short_circuit}
+    flag: fail
+    sets_aside: yes
+    urgency: today
+    title: "{Channel} collapsed to near zero"
+    evidence: "{Channel} hovered on both sides of zero for {duration}, {range}."
   bias:
     label: bias
     limits: &runs {fewest: 10, lasts: 2h}  # A briefer offset is a probe being cleaned.

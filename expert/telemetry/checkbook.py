@@ -22,7 +22,15 @@ TESTS: dict[str, Test] = {
     test.__name__: test
     for test in (
         *(values.below, values.above, values.mostly_below, values.zero, values.stuck),
-        *(values.spike, values.noise, values.straight, steps.biased, steps.drifted, steps.fouled),
+        *(
+            values.spike,
+            values.noise,
+            values.straight,
+            values.hovering,
+            steps.biased,
+            steps.drifted,
+            steps.fouled,
+        ),
         *(power.running_down, power.dark, power.fallen),
     )
 }

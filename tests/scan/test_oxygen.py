@@ -49,6 +49,14 @@ def test_zeros_are_both_low_oxygen_and_a_fault():
     assert spans(first, 5, 5.25) and "doubt" in [evidence.check for evidence in first.evidence]
 
 
+def test_a_short_circuit_that_begins_in_an_airless_night_is_still_named():
+    node = hypoxic(lowest=0.4)
+    rows = node.during(5.15, 6.5)
+    node.do[rows] = np.random.default_rng(0).normal(0, 0.01, rows.sum())
+    [incident] = equipment(node)
+    assert incident.sensor_label == "short_circuit"
+
+
 def test_nightly_dips_are_separate_incidents_with_one_summary_and_no_flag():
     node = hypoxic()
     node.do -= 0.8 * np.exp(-(((node.days - 6.15) * 4) ** 2))

@@ -61,12 +61,30 @@ def zero(trace: Trace, *, jump: float, lasts: float) -> Hits:
     if not zeros.any():
         return NO_HITS
     first, last = runs(zeros)
+    false = _out_of_nowhere(trace, first, last, jump, lasts) | zeros.all()
+    return Hits(within(first[false], last[false]))
+
+
+def hovering(trace: Trace, *, band: float, jump: float, lasts: float) -> Hits:
+    """Noise on both sides of zero, which water did not slide into: an input with no signal."""
+    negative = trace.values < 0
+    if negative.sum() < FEWEST_REPEATS:
+        return NO_HITS
+    first, last = runs(np.abs(trace.values) < band)
+    total = np.concatenate(([0], np.cumsum(negative)))
+    under = total[last + 1] - total[first]
+    straddles = (under >= FEWEST_REPEATS) & (np.abs(under / (last + 1 - first) - 0.5) < 0.25)
+    false = straddles & _out_of_nowhere(trace, first, last, jump, lasts)
+    return Hits(within(first[false], last[false]))
+
+
+def _out_of_nowhere(trace: Trace, first: Indices, last: Indices, jump: float, lasts: float) -> Mask:
+    """Which of these runs near zero began or ended with a jump, or lasted too long to be true."""
     beside = np.abs(np.concatenate(([0], trace.values, [0])))
     # Lively water, or a slow logger, takes larger strides.
     stride = np.clip(trace.usual_change, jump, 4 * jump)
     abrupt = np.maximum(beside[first], beside[last + 2]) >= stride
-    false = abrupt | (watched(trace, first, last) >= lasts) | zeros.all()
-    return Hits(within(first[false], last[false]))
+    return np.asarray(abrupt | (watched(trace, first, last) >= lasts))
 
 
 def stuck(
