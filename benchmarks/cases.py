@@ -168,7 +168,7 @@ def report_rules(repeats, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--farms", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=20)
     options = parser.parse_args()

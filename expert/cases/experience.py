@@ -52,11 +52,19 @@ class Experience:
         return allowed
 
     @cached_property
+    def complaining(self) -> Flags:
+        """The cases in which something was seen to be wrong."""
+        return np.asarray(self.reasons.complaints.any(axis=0))
+
+    @cached_property
     def against_trees(self) -> Flags:
-        """The cases whose fault the trees neither list nor suspect, or that had none of theirs."""
+        """The cases whose fault the trees neither list nor suspect, or that had none of theirs.
+
+        With no complaint, a case says nothing against a fault whose signs went unchecked.
+        """
         reasons = self.reasons
         rows = {fault.name: row for row, fault in enumerate(self.kb.faults)}
-        reached = reasons.listed.copy()
+        reached = reasons.listed | (~self.complaining & ~reasons.ruled_out)
         for rule in self.kb.rules:
             reached[rows[rule.fault]] |= reasons.could_fire(rule, reasons.complaints)
         missed = (self.confirmed & ~reached).any(axis=0)
@@ -65,10 +73,10 @@ class Experience:
     def training_rows(self) -> tuple[Floats, Floats]:
         """Memberships and degrees for the network. A case may raise a degree, but lowers none.
 
-        A fault that the trees merely suspect is not raised: the network takes the unknown
-        symptoms for normal ones, and would learn that the rule can do without them.
+        Only a complaint that the trees misread raises one. The network takes unknown symptoms
+        for normal ones, so other cases would teach it that a rule can do without them.
         """
-        raised = self.confirmed & self.against_trees
+        raised = self.confirmed & self.against_trees & self.complaining
         return self.memberships, np.maximum(self.reasons.degrees, raised)
 
 

@@ -105,16 +105,33 @@ class _Search:
         missed = self.confirmed & self.unlisted
         while patterns := [p for s in self._seeds(missed) if (p := self._pattern(s, missed))]:
             best = max(patterns, key=lambda pattern: pattern.merit)
-            shown = self.experience.showing(best.conditions)
-            support = np.flatnonzero(shown & self.confirmed & self.unlisted)
-            suggestion = Suggestion(
-                rule=Rule(self.fault.name, self.fault.code, best.conditions),
-                support=[self.experience.cases[column] for column in support],
-                matches=int(shown.sum()),
-                absorbs=[r for r in self.own_rules if set(best.conditions) < set(r.conditions)],
-            )
-            yield suggestion, best.covered
+            yield self._suggestion(best.conditions), best.covered
             missed = missed & ~best.covered
+        for complaints in self._first_sightings(missed):
+            yield self._suggestion(complaints), self.experience.showing(complaints)
+
+    def _suggestion(self, conditions: tuple[Condition, ...]) -> Suggestion:
+        shown = self.experience.showing(conditions)
+        support = np.flatnonzero(shown & self.confirmed & self.unlisted)
+        return Suggestion(
+            rule=Rule(self.fault.name, self.fault.code, conditions),
+            support=[self.experience.cases[column] for column in support],
+            matches=int(shown.sum()),
+            absorbs=[rule for rule in self.own_rules if set(conditions) < set(rule.conditions)],
+        )
+
+    def _first_sightings(self, missed: Flags) -> Iterator[tuple[Condition, ...]]:
+        """The complaints of each case that alone shows one, and of which the trees make nothing.
+
+        One case is enough here: a wrong label cannot make a gap in the trees.
+        """
+        reasons = self.experience.reasons
+        silent = ~reasons.listed.any(axis=0) & ~reasons.check_next.any(axis=0)
+        complaints = [sign for sign in self.signs if sign.details.is_complaint]
+        lone = (held.argmax() for held in map(reasons.held, complaints) if held.sum() == 1)
+        for column in dict.fromkeys(lone):
+            if missed[column] and silent[column]:
+                yield tuple(sign for sign in complaints if reasons.held(sign)[column])
 
     def _seeds(self, missed: Flags) -> Iterator[tuple[Condition, ...]]:
         """Signs, alone or in pairs, that recur among the missed cases and hold a complaint."""
@@ -141,7 +158,8 @@ class _Search:
         if not self._recur(conditions, covered) or hits < LEAST_CONFIDENCE * total:
             return None
         tried = len(self.signs) ** len(seed) * len(self.kb.faults)
-        slip = self._slip(missed & ~seeded, self.unlisted & ~seeded)
+        others = self.experience.complaining & self.unlisted & ~seeded
+        slip = self._slip(missed & others, others)
         if hits <= slip * total or tried * _chance_of_at_least(hits, total, slip) > FALSE_RULES:
             return None
         gain = _log_likelihood(hits, total, hits / total) - _log_likelihood(hits, total, slip)

@@ -85,12 +85,13 @@ def test_what_contradicts_the_trees():
     cases = [
         confirmed_case("Y10", SIM_SIGNS),
         confirmed_case("Y10", {"X5": True}),  # The rest was not checked.
+        confirmed_case("Y12", {"X3": "high"}),
         confirmed_case("none", {"X2": "low"}),
         confirmed_case("Y10", SIM_SIGNS | {"X4": "low"}),
         confirmed_case("Y12", {"X18": True}),
         confirmed_case("none", {"X18": True}),
     ]
-    assert Experience(KB, cases).against_trees.tolist() == [False] * 3 + [True] * 3
+    assert Experience(KB, cases).against_trees.tolist() == [False] * 4 + [True] * 3
 
 
 def test_training_on_a_contradicting_case_teaches_the_network_and_hides_nothing(

@@ -90,6 +90,16 @@ def test_many_cases_with_wrong_labels_and_unknowns_bring_no_false_rule():
     assert study(KB, farm(60, wrong=200, unknown=0.1)).suggestions == []
 
 
+def test_one_case_is_enough_only_where_the_trees_say_nothing():
+    cold = Case("other_sensor_fault", NORMAL | {"water_temperature": "low"})
+    odd = Case("software_fault", NORMAL | {"solar_voltage": "high", "data_missing": "yes"})
+    found = study(KB, [*farm(6, wrong=0), cold, odd])
+    assert [(signs(one.rule), one.support) for one in found.suggestions] == [
+        ({"water_temperature": "low"}, [cold])
+    ]
+    assert found.doubtful == [odd]
+
+
 def test_two_signs_that_matter_only_together():
     both = {"water_temperature": "low", "data_missing": "yes"}
     cases = farm(6, wrong=0) + [Case("battery_failure", NORMAL | both)] * 4
