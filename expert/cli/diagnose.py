@@ -1,5 +1,4 @@
 import sys
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,8 +17,6 @@ from expert.cli.options import (
 )
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from expert.diagnosis import Diagnosis
     from expert.diagnosis.engine import Engine, EngineName
 
@@ -104,19 +101,16 @@ def _one(diagnosis: "Diagnosis", output: Path | None, format_name: str | None) -
 
 
 def _table(engine: "Engine", file: Path, output: Path | None, format_name: str | None) -> None:
-    from expert.diagnosis.engine import one_blas_thread
-    from expert.diagnosis.files import SymptomTable, result_frame
+    from expert.diagnosis.files import SymptomTable
     from expert.tables import write_table
     from expert.views.console import note, show
 
     table = SymptomTable(file, engine.kb)
     for remark in table.notes:
         note(remark)
-    frames: Iterator[pl.DataFrame] = (result_frame(engine, *batch) for batch in table.batches())
-    with one_blas_thread():
-        if is_for_people(output, format_name):
-            from expert.views.diagnosis import batch_lines
+    if is_for_people(output, format_name):
+        from expert.views.diagnosis import batch_lines
 
-            show(batch_lines(engine.kb, frames, len(table.other_columns)), output)
-        else:
-            write_table(frames, output, format_name=format_name)
+        show(batch_lines(engine.kb, table.results(engine), len(table.other_columns)), output)
+    else:
+        write_table(table.results(engine), output, format_name=format_name)

@@ -1,25 +1,25 @@
 """Diagnoses many cases held in memory."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from expert.diagnosis.engine import Engine, EngineName, Flags, engine_for, one_blas_thread
+from expert.diagnosis.engine import Engine, EngineName, Flags, engine_for
 from expert.diagnosis.reasons import Reasons
 from expert.diagnosis.single import Diagnosis
 from expert.errors import ExpertError
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats
 from expert.kb.values import first_misfit, misfit_error
+from expert.sensors.cores import workers
 
 if TYPE_CHECKING:
     import polars as pl
 
-BLOCK_ROWS = 8_192  # Small enough for a block's arrays to stay in the processor's cache.
-FEW_ROWS = 1_000  # BLAS starts no threads for these, and limiting them costs a millisecond.
+BLOCK_ROWS = 16_384  # Small enough for a block's arrays to stay in the processor's cache.
+FEW_ROWS = 1_000  # Too few to pay for threads, and for BLAS to start its own.
 
 
 @dataclass(frozen=True)
@@ -64,18 +64,20 @@ def diagnose_batch(
     memberships = _of_frame(chosen.kb, cases) if is_frame else _of_array(chosen.kb, cases)
     degrees = np.empty((len(chosen.kb.faults), len(memberships)))
     overruled = np.empty(degrees.shape, bool)
-    for rows, block in _blocks(memberships):
+
+    def run(start: int) -> None:
+        rows = slice(start, start + BLOCK_ROWS)
+        block = np.ascontiguousarray(memberships[rows].T)
         if not is_frame:
-            _check(chosen.kb, block, rows.start)
+            _check(chosen.kb, block, start)
         degrees[:, rows], overruled[:, rows] = chosen.run(block)
+
+    if len(memberships) <= FEW_ROWS:
+        run(0)
+    else:
+        with workers() as pool:
+            list(pool.map(run, range(0, len(memberships), BLOCK_ROWS)))
     return BatchDiagnosis(degrees.T, overruled.T, memberships, chosen)
-
-
-def _blocks(memberships: Floats) -> Iterator[tuple[slice, Floats]]:
-    with one_blas_thread() if len(memberships) > FEW_ROWS else nullcontext():
-        for start in range(0, len(memberships), BLOCK_ROWS):
-            rows = slice(start, start + BLOCK_ROWS)
-            yield rows, np.ascontiguousarray(memberships[rows].T)
 
 
 def _of_array(kb: KnowledgeBase, cases: Any) -> Floats:

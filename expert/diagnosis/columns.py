@@ -13,7 +13,6 @@ from expert.kb import Kind, KnowledgeBase, Symptom
 from expert.kb.fuzzy import Floats
 from expert.kb.model import fold
 from expert.kb.values import first_misfit, membership_of, misfit_error
-from expert.tables import to_numbers
 
 Locate = Callable[[int, ExpertError], ExpertError]  # Says in which row a mistake stands.
 
@@ -106,15 +105,15 @@ def _cells(column: SymptomColumn, cells: pl.Series, locate: Locate) -> Floats:
     if cells.dtype.is_numeric() or (
         cells.dtype == pl.Boolean and column.symptom.kind is Kind.YES_NO
     ):
-        numbers = to_numbers(cells).to_numpy()
+        numbers = cells.cast(pl.Float64).to_numpy()
         check_numbers(column, numbers, locate)
         return numbers
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
         cells = pl.Series([None if cell is None else str(cell) for cell in cells.to_list()])
     text = cells.cast(pl.String)
     as_numbers = text.cast(pl.Float64, strict=False)
-    if as_numbers.null_count() < text.len() and as_numbers.null_count() > text.null_count():
-        as_numbers = to_numbers(text, ",")  # No membership has thousands, so 0,125 is a decimal.
+    if as_numbers.null_count() > text.null_count():  # No membership has thousands to mark.
+        as_numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     numbers = as_numbers.to_numpy()
     check_numbers(column, numbers, locate)
     if as_numbers.null_count() == text.null_count():

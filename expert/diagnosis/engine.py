@@ -1,6 +1,5 @@
 """The one engine: the network answers, and the compiled rules check each answer."""
 
-from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Literal, get_args
 
@@ -57,11 +56,3 @@ def engine_for(kb: KnowledgeBase | None, name: EngineName = "checked") -> Engine
 @lru_cache(maxsize=8)
 def _engine(kb: KnowledgeBase, name: EngineName, trained_at: int) -> Engine:
     return Engine(kb, name)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS threads gain nothing on products this thin, and stall when another core is busy."""
-    from threadpoolctl import threadpool_limits
-
-    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
-    return limits

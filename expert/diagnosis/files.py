@@ -1,6 +1,7 @@
 """Diagnoses a table of symptoms from a file, a batch at a time."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,12 +13,14 @@ from expert.diagnosis.columns import (
     read_memberships,
     symptom_for,
 )
+from expert.diagnosis.distinct import Rows, distinct_rows
 from expert.diagnosis.engine import Engine
 from expert.diagnosis.reasons import Reasons
 from expert.diagnosis.results import result_columns
 from expert.errors import ExpertError
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats
+from expert.sensors.cores import workers
 from expert.tables import open_table
 
 
@@ -46,20 +49,36 @@ class SymptomTable:
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Floats]]:
         """The other columns, and the memberships as symptoms by rows."""
+        for others, memberships, kinds in self._distinct_batches():
+            yield others, memberships[:, kinds]
+
+    def results(self, engine: Engine) -> Iterator[pl.DataFrame]:
+        """The other columns and then the diagnosis. The next batch is made while one is used."""
+        frames = (
+            _side_by_side(others, result_columns(Reasons(engine, memberships))[kinds])
+            for others, memberships, kinds in self._distinct_batches()
+        )
+        with workers() as pool:
+            coming = pool.submit(next, frames, None)
+            while (frame := coming.result()) is not None:
+                coming = pool.submit(next, frames, None)
+                yield frame
+
+    def _distinct_batches(self) -> Iterator[tuple[pl.DataFrame, Floats, Rows]]:
         start = 0
-
-        def locate(row: int, error: ExpertError) -> ExpertError:
-            return self.table.error(start + row, error.problem, mend=error.mend)
-
         for frame in self.table.batches():
+            firsts, kinds = distinct_rows([frame.to_series(c.place) for c in self.columns])
+            locate = partial(self._placed, start, firsts)
             others = pl.DataFrame([frame[name] for name in self.other_columns])
-            yield others, read_memberships(self.kb, frame, self.columns, locate)
+            yield others, read_memberships(self.kb, frame[firsts], self.columns, locate), kinds
             start += frame.height
 
+    def _placed(self, start: int, rows: Rows, place: int, error: ExpertError) -> ExpertError:
+        return self.table.error(start + int(rows[place]), error.problem, mend=error.mend)
 
-def result_frame(engine: Engine, others: pl.DataFrame, memberships: Floats) -> pl.DataFrame:
-    """The other columns and then the results. One that shares a result's name becomes `input_`."""
-    results = result_columns(Reasons(engine, memberships))
+
+def _side_by_side(others: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """A column that shares a result's name gets `input_` in front."""
     taken = {*results.columns, *others.columns}
     kept = []
     for column in others:

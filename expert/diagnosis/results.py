@@ -1,30 +1,32 @@
 """Many diagnoses as table columns. Text is built once for each distinct answer, not each row."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import chain, compress
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from expert.diagnosis.distinct import distinct_rows
 from expert.diagnosis.engine import Flags
 from expert.diagnosis.reasons import Reasons, Verdict
+from expert.kb import KnowledgeBase
 
 Keys = NDArray[np.uint8]  # A row of bytes for each case.
 
 DECIMALS_SHOWN = 4
 
+_BITS = [[byte >> bit & 1 for bit in range(8)] for byte in range(256)]
+
 
 def result_columns(reasons: Reasons) -> pl.DataFrame:
     kb = reasons.kb
     symptoms, faults = [s.name for s in kb.symptoms], [f.name for f in kb.faults]
-    by_place = ["", *faults]
+    name_at = ["", *faults].__getitem__
     return pl.DataFrame(
         {
-            "faults": _texts(
-                reasons.ranking, lambda key: "; ".join([by_place[p] for p in key.rstrip(b"\0")])
-            ),
+            "faults": _texts(reasons.ranking, lambda key: "; ".join(map(name_at, key))),
             "advice": _advice(reasons),
             "unexplained": _names(symptoms, reasons.unexplained),
             "check_next": _names(symptoms, reasons.check_next),
@@ -43,25 +45,27 @@ def _shown(reasons: Reasons) -> NDArray[np.float64]:
 
 def _advice(reasons: Reasons) -> pl.Series:
     kb = reasons.kb
-    warnings, verdicts = kb.warning_conditions, list(Verdict)
-    when = list(dict.fromkeys(c for f in kb.faults for step in f.advice for c in step.when))
-    flags = [*map(reasons.warned, warnings), *map(reasons.held, when)]
+    flags = [*map(reasons.warned, kb.warning_conditions), *map(reasons.held, kb.advice_conditions)]
     signs = _packed(np.array(flags, bool).reshape(len(flags), len(reasons.ranking)))
+    width = 1 + signs.shape[1]
 
-    @cache
-    def steps_by_place(packed_signs: bytes) -> list[list[str]]:
-        bits = _unpacked(packed_signs)
-        held = set(compress(when, bits[len(warnings) :]))
-        warned = [condition.details.warning for condition in compress(warnings, bits)]
-        return [warned, *([s.text for s in f.steps(held.__contains__)] for f in kb.faults)]
-
-    def describe(key: bytes, width: int = signs.shape[1]) -> str:
-        steps = steps_by_place(key[1 : 1 + width])
-        ranked = map(steps.__getitem__, key[1 + width :].rstrip(b"\0"))
-        distinct = dict.fromkeys(chain(steps[0], *ranked))
-        return " ".join([*distinct, verdicts[key[0]].value]).rstrip()
+    def describe(key: bytes) -> str:
+        warnings, steps_at, verdict = _sentences(kb, key[:width])
+        return " ".join(dict.fromkeys(chain(warnings, *map(steps_at, key[width:]), verdict)))
 
     return _texts(np.hstack([reasons.verdicts[:, None], signs, reasons.ranking]), describe)
+
+
+@lru_cache(maxsize=4096)
+def _sentences(
+    kb: KnowledgeBase, key: bytes
+) -> tuple[list[str], Callable[[int], list[str]], list[str]]:
+    """The warnings, each fault's steps and the verdict, for a verdict's byte and packed signs."""
+    verdict, bits = list(Verdict)[key[0] if key else 0].value, _unpacked(key[1:])
+    warnings = [condition.details.warning for condition in compress(kb.warning_conditions, bits)]
+    held = set(compress(kb.advice_conditions, bits[len(kb.warning_conditions) :]))
+    steps = [[step.text for step in fault.steps(held.__contains__)] for fault in kb.faults]
+    return warnings, [[], *steps].__getitem__, [verdict] if verdict else []
 
 
 def _names(names: Sequence[str], flags: Flags) -> pl.Series:
@@ -76,21 +80,15 @@ def _packed(flags: Flags) -> Keys:
     return packed.T
 
 
-_BITS = [[byte >> bit & 1 for bit in range(8)] for byte in range(256)]
-
-
 def _unpacked(key: bytes) -> list[int]:
     return list(chain.from_iterable(map(_BITS.__getitem__, key)))
 
 
 def _texts(keys: Keys, describe: Callable[[bytes], str]) -> pl.Series:
-    """`describe` of each case's key; null where that is empty."""
+    """`describe` of each case's key, less its trailing zeros; null where that is empty."""
     cases, width = keys.shape
     padded = np.zeros((cases, -(-width // 8) * 8), np.uint8)
     padded[:, :width] = keys
-    words = pl.DataFrame({str(place): word for place, word in enumerate(padded.view(np.uint64).T)})
-    first = words.with_row_index().select(pl.first("index").over(words.columns))["index"].to_numpy()
-    is_first = first == np.arange(cases)
-    distinct = keys[is_first].tobytes()
-    texts = [describe(distinct[at : at + width]) or None for at in range(0, len(distinct), width)]
-    return pl.Series(texts, dtype=pl.String).gather((is_first.cumsum(dtype=np.uint32) - 1)[first])
+    firsts, kinds = distinct_rows([pl.Series(word) for word in padded.view(np.uint64).T])
+    distinct = padded[firsts].view(f"S{padded.shape[1]}").ravel().tolist()
+    return pl.Series([describe(key) or None for key in distinct], dtype=pl.String).gather(kinds)

@@ -160,6 +160,10 @@ class KnowledgeBase:
         return [condition for condition in self.conditions.values() if condition.details.warning]
 
     @cached_property
+    def advice_conditions(self) -> list[Condition]:
+        return list(dict.fromkeys(c for f in self.faults for step in f.advice for c in step.when))
+
+    @cached_property
     def symptoms_by_key(self) -> dict[str, Symptom]:
         return {fold(key): s for s in self.symptoms for key in (s.name, s.code)}
 

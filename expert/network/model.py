@@ -40,7 +40,8 @@ class Network:
         """Faults by cases, for symptoms by cases. An unknown symptom is seen as normal."""
         centred = memberships.astype(np.float32)
         centred -= self.normal[:, None]
-        centred = np.fmax(centred, 0) + np.fmin(centred, 0)  # NaN to 0, without a branch.
+        if (unknown := np.isnan(centred)).any():
+            centred.view(np.int32)[...] *= ~unknown  # Zeroes NaN without a branch for each value.
         hidden = self.hidden_weights @ centred
         hidden += self.hidden_bias[:, None]
         output: Weights = self.output_weights @ np.tanh(hidden, out=hidden)
