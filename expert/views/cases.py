@@ -113,7 +113,7 @@ def _suggestion_lines(kb: KnowledgeBase, suggestion: "Suggestion") -> Iterator[L
     yield Line(rule.in_names, style="bold")
     yield Line(f"{fault_label(kb, rule.fault)}, when {rule}.", "  ")
     yield Line(
-        f"{len(support):,} of the {counted(suggestion.matches)} that show this: "
+        f"{len(support):,} of the {counted(suggestion.matches)} with these signs: "
         f"{_numbers(support)}.",
         "  Support: ",
     )
