@@ -126,7 +126,7 @@ class _Search:
         One case is enough here: a wrong label cannot make a gap in the trees.
         """
         reasons = self.experience.reasons
-        silent = ~reasons.listed.any(axis=0) & ~reasons.check_next.any(axis=0)
+        silent = np.asarray(~reasons.listed.any(axis=0) & ~reasons.check_next.any(axis=0))
         complaints = [sign for sign in self.signs if sign.details.is_complaint]
         lone = (held.argmax() for held in map(reasons.held, complaints) if held.sum() == 1)
         for column in dict.fromkeys(lone):
