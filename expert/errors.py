@@ -22,6 +22,10 @@ class ExpertError(ValueError):
         self.file = None if file is None else str(file)
         self.line = line
 
+    def in_row(self, row: int) -> "ExpertError":
+        """The same mistake, placed in a table that is in memory."""
+        return ExpertError(f"Row {row} (counting from 0): {self.problem}", mend=self.mend)
+
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
         return " ".join(filter(None, [place and f"{place}:", self.problem, self.mend]))

@@ -13,6 +13,7 @@ symptoms:
   dissolved_oxygen:
     code: X1
     label: Dissolved oxygen
+    also_called: [oxygen, DO]
     memberships: {low: 0.1, normal: 0.5, high: 0.9}
     says:
       low: oxygen reads low
@@ -22,7 +23,7 @@ symptoms:
       low: >-
         Low oxygen kills fish: check the water with a handheld meter and aerate now.
         If you have no meter, aerate anyway. Do not assume that the probe is wrong.
-    heard: {low: fish gasping dying dead surface}
+    heard: {low: fish gasping dying dead surface DO}
     chance: {low: 0.05, high: 0.02}
     effort: dashboard
     question: How does the oxygen reading look for this time of day?
@@ -63,6 +64,7 @@ symptoms:
     code: X4
     label: Signal strength
     memberships: {low: 0.2, normal: 0.5, high: 0.8}
+    aliases: {weak: low, middling: normal, strong: high}
     says:
       low: the signal is weak
       normal: the signal is middling
@@ -79,7 +81,7 @@ symptoms:
     code: X5
     label: Node offline
     says: {yes: the node is offline, no: the node is online}
-    heard: dead silent stopped sending reporting nothing disconnected
+    heard: dead silent stopped sending reporting nothing disconnected data down
     chance: 0.03
     effort: dashboard
     question: Is the node offline?
@@ -208,6 +210,7 @@ symptoms:
     label: How the readings change
     memberships: {short_circuit: 0.1, bias: 0.3, normal: 0.5, drift: 0.7, shock: 0.9}
     aliases: {low: short_circuit, high: shock, no: normal}
+    heard: {drift: pH wrong off}
     says:
       short_circuit: readings collapse and hover near zero
       bias: readings step to a new level and stay there
@@ -245,6 +248,7 @@ symptoms:
     code: X19
     label: Reading of zero
     says: {yes: a reading is exactly zero, no: no reading is zero}
+    heard: '0'
     chance: 0.02
     effort: dashboard
     question: Does any water reading show exactly 0?

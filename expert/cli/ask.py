@@ -8,8 +8,6 @@ from expert.cli.options import INPUT_FILE, OUTPUT_FILE, kb_option, open_kb, symp
 if TYPE_CHECKING:
     from expert.diagnosis.interview import Interview
 
-LAST_INTERVIEW = "last-interview.json"
-
 
 @click.command("ask")
 @symptom_option
@@ -40,6 +38,7 @@ def command(
 ) -> None:
     """Answer a few questions, then try repairs until one helps."""
     from expert.cli.dialogue import Dialogue, Quit
+    from expert.cli.keeping import Keeper
     from expert.cli.replies import Replies
     from expert.diagnosis import parse_symptom_arguments
     from expert.diagnosis.interview import Interview
@@ -58,11 +57,13 @@ def command(
     if notice := interview.diagnosis().notice:
         note(notice)
 
-    dialogue = Dialogue(interview, replies, save or resume)
+    keeper = Keeper(interview, resume)
+    if save:
+        keeper.save(save)
     try:
-        dialogue.run()
+        Dialogue(interview, replies, keeper).run()
     except (Quit, KeyboardInterrupt) as stop:
-        _keep(interview, dialogue.save_path)
+        note(f"\n{keeper.save()}" if interview.history else "\nStopped.")
         if not isinstance(stop, Quit):
             raise SystemExit(130) from None
 
@@ -74,17 +75,3 @@ def _start_from_incident(interview: "Interview", path: Path, incident_id: str | 
     interview.subject = f"Node {incident.node}, from {incident.start} to {incident.end}."
     for code, level in incident.symptoms.items():
         interview.answer(code, level)
-
-
-def _keep(interview: "Interview", path: Path | None) -> None:
-    """Answers cost a walk to the pond, so stopping never loses them."""
-    from expert.diagnosis.saved import save_interview
-    from expert.files import data_folder
-    from expert.views.console import note
-
-    if not interview.history:
-        note("\nStopped.")
-        return
-    path = path or data_folder() / LAST_INTERVIEW
-    save_interview(interview, path)
-    note(f'\nStopped and saved. To go on:\n  expert ask --resume "{path}"')

@@ -89,8 +89,9 @@ def command(
 
 
 def _one(diagnosis: "Diagnosis", output: Path | None, format_name: str | None) -> None:
+    from expert.views.console import note, show
+
     if is_for_people(output, format_name):
-        from expert.views.console import show
         from expert.views.diagnosis import diagnosis_lines, overruled_lines
 
         show(chain(diagnosis_lines(diagnosis), overruled_lines(diagnosis)), output)
@@ -98,6 +99,8 @@ def _one(diagnosis: "Diagnosis", output: Path | None, format_name: str | None) -
         from expert.tables import write_table
 
         write_table(diagnosis.to_frame(), output, format_name=format_name)
+    for warning in diagnosis.warnings if output else ():
+        note(warning)
 
 
 def _table(engine: "Engine", file: Path, output: Path | None, format_name: str | None) -> None:
@@ -114,3 +117,5 @@ def _table(engine: "Engine", file: Path, output: Path | None, format_name: str |
         show(batch_lines(engine.kb, table.results(engine), len(table.other_columns)), output)
     else:
         write_table(table.results(engine), output, format_name=format_name)
+    for warning, rows in (+table.warned).items():
+        note(f"For {rows:,} row{'s' * (rows > 1)}: {warning}")

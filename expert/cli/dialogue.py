@@ -1,27 +1,30 @@
 """The conversation of `expert ask`: it shows what the interview wants, and passes replies on."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
 from expert.cli.cases.offer import offer_to_record
+from expert.cli.keeping import Keeper
+from expert.cli.opening import WHY, Opening
 from expert.cli.replies import Replies, choose, find_fault, named_answer, yes_or_no
-from expert.diagnosis.complaints import complaints, matching_complaints
 from expert.diagnosis.interview import Interview, Repair
-from expert.diagnosis.saved import save_interview
 from expert.errors import ExpertError
-from expert.kb import Condition, Kind, Symptom
+from expert.kb import Kind, Symptom
 from expert.kb.model import fold
 from expert.kb.values import Reading, ScaleNeeded, is_unknown
 from expert.views import interview as screens
-from expert.views.console import console
-from expert.views.diagnosis import diagnosis_lines, warning_lines, why_not_lines
-from expert.views.prose import Line, sentence
+from expert.views.console import console, note
+from expert.views.diagnosis import (
+    diagnosis_lines,
+    observation,
+    unknown_lines,
+    warning_lines,
+    why_not_lines,
+)
+from expert.views.prose import Line
 
 T = TypeVar("T")
-
-SHORT_MENU = 8
 
 
 class Quit(Exception):
@@ -33,8 +36,8 @@ class _Redirected(Exception):
 
 
 class Dialogue:
-    def __init__(self, interview: Interview, replies: Replies, save_path: Path | None) -> None:
-        self.interview, self.replies, self.save_path = interview, replies, save_path
+    def __init__(self, interview: Interview, replies: Replies, keeper: Keeper) -> None:
+        self.interview, self.replies, self.keeper = interview, replies, keeper
         self._console = console()
         self._opened = bool(interview.history)
         self._opening_answers = 1  # Going back past them returns to the opening.
@@ -52,8 +55,9 @@ class Dialogue:
         except EOFError:
             self._say([Line()])
             self._show_result()
-            if self.interview.attempts or not self.interview.diagnosis().faults:
-                self._close()
+            self._close(
+                in_full=bool(self.interview.attempts or not self.interview.diagnosis().faults)
+            )
         else:
             self._close()
             self._offer_to_record()
@@ -67,8 +71,8 @@ class Dialogue:
 
     def _turn(self) -> bool:
         interview = self.interview
-        if self.save_path:
-            save_interview(interview, self.save_path)
+        if self.keeper.path:
+            self.keeper.save()
         self._warn()
         if {finding.name for finding in interview.diagnosis().faults} - self._known_faults:
             self._searching = False
@@ -89,33 +93,10 @@ class Dialogue:
         return True
 
     def _open(self) -> None:
-        kb = self.interview.kb
-        menu = complaints(kb)[:SHORT_MENU]
-
-        def screen() -> Iterator[Line]:
-            yield from screens.menu_lines(map(str, menu))
-            yield Line("Type numbers or a few words, `all` for more, or ? if unsure", style="cyan")
-
-        def read(reply: str) -> list[Condition] | None:
-            if is_unknown(reply) or reply.casefold() in ("n", "no", "none", "nothing"):
-                return []
-            if re.fullmatch(r"[\d\s,;]+", reply):
-                return [choose(number, menu) for number in re.findall(r"\d+", reply)]
-            named = kb.symptoms_by_key.get(fold(reply))
-            if named and named.kind is Kind.YES_NO:
-                return [Condition(named, "yes")]
-            wants_all = reply.casefold() == "all"
-            if not (found := complaints(kb) if wants_all else matching_complaints(kb, reply)):
-                raise ExpertError("I do not know those words.", mend="Type a number, all, or ?")
-            menu[:] = found if wants_all else found[:SHORT_MENU]
-            self._say([Line("Which of these do you mean?"), *screen()])
-            return None
-
-        self._say([Line("What have you noticed?", style="bold"), *screen(), screens.HINT])
-        why = [Line("A sign to start from saves most of the questions.")]
-        noticed = self._prompt(read, why)
+        opening, noticed = Opening(self.interview.kb), None
         while noticed is None:
-            noticed = self._prompt(read, why)
+            self._say(opening.lines())
+            noticed = self._prompt(opening.read, WHY)
         for condition in noticed:
             self.interview.answer(condition.symptom.code, condition.level)
         self._opened, self._opening_answers = True, len(self.interview.history)
@@ -132,7 +113,10 @@ class Dialogue:
                 reply = choose(reply, levels).name
             starting = [level.name for level in levels if level.name.startswith(reply.casefold())]
             is_short = len(starting) == 1 and reply.casefold() not in {"no", *symptom.aliases}
-            self._record(symptom, symptom.code, starting[0] if is_short else reply)
+            reply = starting[0] if is_short else reply
+            if not (reading or is_unknown(reply) or fold(reply) in symptom.aliases):
+                raise ExpertError(f"I do not understand {reply!r}.", mend=screens.hint(symptom))
+            self._record(symptom, symptom.code, reply)
 
         self._say([Line(), *screens.question_lines(symptom)])
         self._prompt(read, list(screens.why_lines(self.interview, symptom)))
@@ -149,8 +133,8 @@ class Dialogue:
                 lambda r: None if is_unknown(r) else choose(r, scales), why, nested=True
             )
             self.interview.answer(key, scale and f"{needed.reading} {scale.name}")
-        if level := symptom.scales and self.interview.diagnosis().observed.get(symptom.code):
-            self._say([Line(sentence(f"noted: {symptom.levels[level].says}"), style="dim")])
+        if symptom.scales and symptom in (diagnosis := self.interview.diagnosis()).memberships:
+            self._say([Line(f"Noted: {observation(diagnosis, symptom)}.", style="dim")])
 
     def _try(self, repair: Repair) -> None:
         self._say([Line(), *screens.repair_lines(repair)])
@@ -178,16 +162,23 @@ class Dialogue:
         diagnosis = self.interview.diagnosis()
         if diagnosis is not self._shown:
             self._shown = diagnosis
-            self._say([Line(), Line("RESULT", style="bold"), Line(), *diagnosis_lines(diagnosis)])
+            self._say(
+                [
+                    Line(),
+                    Line("RESULT", style="bold"),
+                    Line(),
+                    *diagnosis_lines(diagnosis, name_unknowns=False),
+                ]
+            )
 
-    def _close(self) -> None:
+    def _close(self, *, in_full: bool = True) -> None:
         interview = self.interview
         diagnosis = interview.diagnosis()
         is_mended = interview.confirmed and not interview.unmended()
-        if (diagnosis.faults or diagnosis.unexplained) and not is_mended:
+        if in_full and (diagnosis.faults or diagnosis.unexplained) and not is_mended:
             self._say([Line(), *screens.summary_lines(interview)])
-        elif diagnosis.warnings:
-            self._say([Line(), *warning_lines(diagnosis.warnings)])
+        else:
+            self._say([Line(), *unknown_lines(diagnosis), *warning_lines(diagnosis.warnings)])
 
     def _warn(self) -> None:
         warnings = self.interview.diagnosis().warnings
@@ -220,11 +211,8 @@ class Dialogue:
             case ["help"]:
                 self._say(screens.command_lines())
             case ["save", *words]:
-                name = reply.split(maxsplit=1)[1].strip("\"'") if words else "interview.json"
-                path = Path(name) if words else self.save_path or Path(name)
-                save_interview(interview, path)
-                self.save_path = path
-                self._say([Line(f"Saved. To go on later: expert ask --resume {path}")])
+                name = reply[len("save") :].strip().strip("\"'")
+                note(self.keeper.save(Path(name).expanduser() if words else None))
             case ["quit" | "q" | "exit"]:
                 raise Quit
             case ["back" | "b"]:

@@ -3,13 +3,16 @@
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from expert.diagnosis.complaints import words_of
 from expert.diagnosis.interview import Interview
 from expert.errors import ExpertError, suggest
 from expert.files import read_text
-from expert.kb import Fault, KnowledgeBase, Symptom
+from expert.kb import Fault, Kind, KnowledgeBase, Symptom
 from expert.kb.model import fold
 from expert.kb.values import is_unknown
 from expert.views.console import printable
@@ -27,6 +30,9 @@ class Replies:
     def __init__(self, file: Path | None, interview: Interview) -> None:
         """A file's answers that name their symptom go into the interview at once."""
         self.is_typed = file is None and sys.stdin.isatty()
+        if self.is_typed:
+            with suppress(ImportError):  # Windows has none, and edits lines itself.
+                import_module("readline")
         self._source = file or "standard input"
         self._line = 0
         self._lines = iter(self._unnamed(file, interview)) if file else enumerate(sys.stdin, 1)
@@ -67,13 +73,14 @@ class Replies:
 
 
 def named_answer(kb: KnowledgeBase, reply: str) -> tuple[Symptom, str, str] | None:
-    """The symptom, key and value of a reply such as `X3=low` or `offline: yes`."""
+    """The symptom, key and value of a reply such as `X3=low`, `offline: yes` or `offline`."""
     key, *value = re.split(r"[=:]", reply, maxsplit=1)
-    if not value or key.lstrip().startswith("#"):
+    if key.lstrip().startswith("#"):
         return None
-    if "=" not in reply and fold(key) not in kb.symptoms_by_key:  # Such as "CSQ: 14".
-        return None
-    return kb.symptom(key), key, value[0].strip()
+    symptom = kb.symptom(key) if "=" in reply else kb.find_symptom(key)
+    if symptom and (value or symptom.kind is Kind.YES_NO):
+        return symptom, key, value[0].strip() if value else "yes"
+    return None
 
 
 def choose(reply: str, choices: Sequence[T]) -> T:
@@ -94,9 +101,9 @@ def yes_or_no(reply: str) -> bool | None:
 
 def find_fault(kb: KnowledgeBase, text: str) -> list[Fault]:
     """The fault with that code, or those whose name or label has all of those words."""
-    words = set(fold(text).split("_")) - {"a", "the"}
+    words = words_of(text)
     found = [fault for fault in kb.faults if fold(fault.code) in words] or [
-        fault for fault in kb.faults if words <= set(fold(f"{fault.name} {fault.label}").split("_"))
+        fault for fault in kb.faults if words <= words_of(f"{fault.name} {fault.label}")
     ]
     if not found:
         labels = (fault.label for fault in kb.faults)

@@ -1,5 +1,6 @@
 """Diagnoses many cases held in memory."""
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,7 @@ class BatchDiagnosis:
     overruled: Flags  # Where the rules corrected the network.
     memberships: Floats = field(repr=False)  # An array that was passed in is not copied.
     _engine: Engine = field(repr=False)
+    _others: "pl.DataFrame | None" = field(repr=False)  # The columns that name no symptom.
 
     @property
     def notice(self) -> str:
@@ -40,19 +42,20 @@ class BatchDiagnosis:
         return len(self.degrees)
 
     def __getitem__(self, row: int) -> Diagnosis:
-        return Diagnosis(self._engine, self.memberships[row])
+        return Diagnosis(self._engine, self.memberships[operator.index(row)])
 
     def to_frame(self) -> "pl.DataFrame":
         """The columns that `expert diagnose` writes."""
-        from expert.diagnosis.results import result_columns
+        from expert.diagnosis.results import result_columns, side_by_side
 
-        return result_columns(Reasons(self._engine, np.ascontiguousarray(self.memberships.T)))
+        results = result_columns(Reasons(self._engine, np.ascontiguousarray(self.memberships.T)))
+        return results if self._others is None else side_by_side(self._others, results)
 
 
 def diagnose_batch(
     cases: Any, *, kb: KnowledgeBase | None = None, engine: EngineName = "checked"
 ) -> BatchDiagnosis:
-    """Diagnose an array of memberships, a polars or pandas frame, or a dict of columns.
+    """Diagnose an array of memberships, a data frame, a dict of columns or a list of dicts.
 
     An array has a column for each symptom, in the order of the codes; NaN is unknown.
 
@@ -60,8 +63,13 @@ def diagnose_batch(
     array([1., 0.])
     """
     chosen = engine_for(kb, engine)
-    is_frame = isinstance(cases, Mapping) or hasattr(cases, "columns")
-    memberships = _of_frame(chosen.kb, cases) if is_frame else _of_array(chosen.kb, cases)
+    is_frame = _has_names(cases)
+    if is_frame:
+        from expert.diagnosis.frames import read_frame
+
+        others, memberships = read_frame(chosen.kb, cases)
+    else:
+        others, memberships = None, _of_array(chosen.kb, cases)
     degrees = np.empty((len(chosen.kb.faults), len(memberships)))
     overruled = np.empty(degrees.shape, bool)
 
@@ -77,7 +85,12 @@ def diagnose_batch(
     else:
         with workers() as pool:
             list(pool.map(run, range(0, len(memberships), BLOCK_ROWS)))
-    return BatchDiagnosis(degrees.T, overruled.T, memberships, chosen)
+    return BatchDiagnosis(degrees.T, overruled.T, memberships, chosen, others)
+
+
+def _has_names(cases: Any) -> bool:
+    first = cases[0] if isinstance(cases, list) and cases else cases
+    return isinstance(first, Mapping) or hasattr(type(cases), "columns")
 
 
 def _of_array(kb: KnowledgeBase, cases: Any) -> Floats:
@@ -97,37 +110,4 @@ def _of_array(kb: KnowledgeBase, cases: Any) -> Floats:
 def _check(kb: KnowledgeBase, block: Floats, start: int) -> None:
     for symptom, numbers in zip(kb.symptoms, block, strict=True):
         if (row := first_misfit(symptom, numbers, by_code=True)) is not None:
-            raise _in_row(start + row, misfit_error(symptom, numbers[row], by_code=True))
-
-
-def _of_frame(kb: KnowledgeBase, cases: Any) -> Floats:
-    import polars as pl
-
-    from expert.diagnosis.columns import bare_columns, named_columns, read_memberships
-
-    if isinstance(cases, pl.DataFrame):
-        headings, series = cases.columns, cases.get_columns()
-    else:
-        headings = [str(heading) for heading in cases]
-        series = [_as_series(cells) for _, cells in cases.items()]
-    if len({len(column) for column in series}) > 1:
-        raise ExpertError("The columns differ in length.", mend="Fill the short ones with None.")
-    is_bare = [h.removeprefix("column_") for h in headings] == list(map(str, range(len(headings))))
-    columns = bare_columns(kb, len(headings)) if is_bare else named_columns(kb, headings)
-    frame = pl.DataFrame({str(place): column for place, column in enumerate(series)})
-    return read_memberships(kb, frame, columns, _in_row).T
-
-
-def _as_series(cells: Any) -> "pl.Series":
-    """Without polars' own conversion from pandas, which needs pyarrow."""
-    import polars as pl
-
-    if getattr(getattr(cells, "dtype", None), "kind", "O") in "fiub":
-        array = np.asarray(cells)
-        if array.dtype != object:
-            return pl.Series(array)
-    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
-
-
-def _in_row(row: int, error: ExpertError) -> ExpertError:
-    return ExpertError(f"Row {row} (counting from 0): {error.problem}", mend=error.mend)
+            raise misfit_error(symptom, numbers[row], by_code=True).in_row(start + row)

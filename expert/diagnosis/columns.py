@@ -1,82 +1,17 @@
-"""Finds the symptoms among a table's columns, and turns their cells into memberships."""
+"""Turns the cells of a table's symptom columns into memberships."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
+from expert.diagnosis.headings import SymptomColumn
 from expert.errors import ExpertError
-from expert.kb import Kind, KnowledgeBase, Symptom
+from expert.kb import Kind, KnowledgeBase
 from expert.kb.fuzzy import Floats
-from expert.kb.model import fold
 from expert.kb.values import first_misfit, membership_of, misfit_error
 
 Locate = Callable[[int, ExpertError], ExpertError]  # Says in which row a mistake stands.
-
-
-@dataclass(frozen=True)
-class SymptomColumn:
-    place: int
-    heading: str
-    symptom: Symptom
-    by_code: bool
-
-
-def symptom_for(kb: KnowledgeBase, heading: str) -> tuple[Symptom, bool] | None:
-    """The symptom that `X5`, `offline` or `X5 (offline)` names, and whether by its code."""
-    key = fold(heading)
-    if symptom := kb.symptoms_by_key.get(key):
-        return symptom, key == fold(symptom.code)
-    words = re.sub(r"[\W_]+", "_", key).strip("_")
-    for symptom in kb.symptoms:
-        code, name = fold(symptom.code), fold(symptom.name)
-        if words in (f"{code}_{name}", f"{name}_{code}", name, name.replace("_", "")):
-            return symptom, code in words.split("_")
-    return None
-
-
-def named_columns(kb: KnowledgeBase, headings: Sequence[str]) -> list[SymptomColumn]:
-    found: dict[Symptom, SymptomColumn] = {}
-    for place, heading in enumerate(headings):
-        if match := symptom_for(kb, heading):
-            first = found.setdefault(match[0], SymptomColumn(place, heading, *match))
-            if first.place != place:
-                raise ExpertError(
-                    f"The columns {first.heading!r} and {heading!r} both give {match[0].name}.",
-                    mend="Remove or rename one.",
-                )
-    if not found:
-        raise ExpertError(
-            "No column names a symptom.",
-            mend=" ".join(near_misses(kb, headings))
-            or f"Head them by code or name, such as {kb.symptoms[0].code} or "
-            f"{kb.symptoms[0].name}; `expert rules` lists them. For readings, use `expert scan`.",
-        )
-    return list(found.values())
-
-
-def bare_columns(kb: KnowledgeBase, width: int) -> list[SymptomColumn]:
-    if width != len(kb.symptoms):
-        raise ExpertError(
-            f"With no names, the table needs {len(kb.symptoms)} columns, and it has {width}.",
-            mend="Give every symptom in the order of the codes, or head the columns.",
-        )
-    return [SymptomColumn(place, s.code, s, by_code=True) for place, s in enumerate(kb.symptoms)]
-
-
-def near_misses(kb: KnowledgeBase, headings: Sequence[str]) -> list[str]:
-    """A hint for each heading that looks like a slip for a symptom that the table lacks."""
-    matches = {heading: symptom_for(kb, heading) for heading in headings}
-    present = {match[0] for match in matches.values() if match}
-    lacking = [fold(symptom.name) for symptom in kb.symptoms if symptom not in present]
-    return [
-        f"The column {heading!r} is not read as a symptom. Did you mean {close[0]!r}?"
-        for heading, match in matches.items()
-        if not match and (close := get_close_matches(fold(heading)[:100], lacking, 1, 0.8))
-    ]
 
 
 def read_memberships(
@@ -93,7 +28,7 @@ def read_memberships(
     return memberships
 
 
-def check_numbers(column: SymptomColumn, numbers: Floats, locate: Locate) -> None:
+def _check(column: SymptomColumn, numbers: Floats, locate: Locate) -> None:
     if (row := first_misfit(column.symptom, numbers, by_code=column.by_code)) is not None:
         error = misfit_error(column.symptom, numbers[row], by_code=column.by_code)
         raise locate(row, _in_column(column, error))
@@ -102,11 +37,14 @@ def check_numbers(column: SymptomColumn, numbers: Floats, locate: Locate) -> Non
 def _cells(column: SymptomColumn, cells: pl.Series, locate: Locate) -> Floats:
     if cells.dtype == pl.Float32:
         cells = cells.cast(pl.Float64).round(6)
+    if column.unit:
+        text = cells.cast(pl.String)
+        cells = (text + f" {column.unit}").zip_with(text.str.contains(r"^[-+\d.,]*\d$"), text)
     if cells.dtype.is_numeric() or (
         cells.dtype == pl.Boolean and column.symptom.kind is Kind.YES_NO
     ):
         numbers = cells.cast(pl.Float64).to_numpy()
-        check_numbers(column, numbers, locate)
+        _check(column, numbers, locate)
         return numbers
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
         cells = pl.Series([None if cell is None else str(cell) for cell in cells.to_list()])
@@ -115,7 +53,7 @@ def _cells(column: SymptomColumn, cells: pl.Series, locate: Locate) -> Floats:
     if as_numbers.null_count() > text.null_count():  # No membership has thousands to mark.
         as_numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     numbers = as_numbers.to_numpy()
-    check_numbers(column, numbers, locate)
+    _check(column, numbers, locate)
     if as_numbers.null_count() == text.null_count():
         return numbers
     words = text.filter(as_numbers.is_null()).drop_nulls().unique(maintain_order=True)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from expert.kb import Condition, KnowledgeBase
 
-SHORTEST_WORD = 4  # Drops "the", "is" and their like.
+_FILLERS = {"a", "an", "and", "are", "has", "in", "is", "it", "my", "of", "on", "or", "the", "to"}
 
 
 def complaints(kb: KnowledgeBase) -> list[Condition]:
@@ -16,13 +16,14 @@ def complaints(kb: KnowledgeBase) -> list[Condition]:
 
 def matching_complaints(kb: KnowledgeBase, text: str) -> list[Condition]:
     """The complaints that share words with the text, most first, for the user to confirm."""
-    typed = _words(text[:500])
+    typed = words_of(text[:500])
     shared = {}
     for condition in complaints(kb):
-        own = _words(f"{condition} {condition.symptom.label} {condition.details.heard}")
+        own = words_of(f"{condition} {condition.symptom.label} {condition.details.heard}")
         shared[condition] = sum(bool(get_close_matches(word, own, 1, 0.8)) for word in typed)
     return sorted(filter(shared.__getitem__, shared), key=lambda condition: -shared[condition])
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(rf"[^\W_]{{{SHORTEST_WORD},}}", text.casefold()))
+def words_of(text: str) -> set[str]:
+    """Chinese has no spaces, so each of its characters counts as a word."""
+    return set(re.findall(r"[\u3400-\u9fff]|[^\W_]+", text.casefold())) - _FILLERS

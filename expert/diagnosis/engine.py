@@ -49,6 +49,8 @@ class Engine:
 
 def engine_for(kb: KnowledgeBase | None, name: EngineName = "checked") -> Engine:
     kb = kb or load_kb()
+    if not isinstance(kb, KnowledgeBase):
+        raise ExpertError("This is not a knowledge base.", mend="Pass `kb=expert.load_kb(folder)`.")
     weights = weights_path(kb)
     return _engine(kb, name, weights.stat().st_mtime_ns if weights.is_file() else 0)
 

@@ -1,27 +1,23 @@
 """Diagnoses a table of symptoms from a file, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from expert.diagnosis.columns import (
-    bare_columns,
-    named_columns,
-    near_misses,
-    read_memberships,
-    symptom_for,
-)
+from expert.diagnosis.columns import read_memberships
 from expert.diagnosis.distinct import Rows, distinct_rows
 from expert.diagnosis.engine import Engine
+from expert.diagnosis.headings import bare_columns, column_for, named_columns, near_misses
 from expert.diagnosis.reasons import Reasons
-from expert.diagnosis.results import result_columns
+from expert.diagnosis.results import result_columns, side_by_side
 from expert.errors import ExpertError
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats
 from expert.sensors.cores import workers
-from expert.tables import open_table
+from expert.tables import open_tables
 
 
 class SymptomTable:
@@ -29,8 +25,11 @@ class SymptomTable:
 
     def __init__(self, path: Path, kb: KnowledgeBase) -> None:
         self.kb = kb
-        self.table = table = open_table(
-            path, is_header=lambda cells: any(symptom_for(kb, cell) for cell in cells)
+        sheets = open_tables(path, is_header=lambda cells: any(column_for(kb, c) for c in cells))
+        # A sheet that explains the codes has one symptom in a row; the cases have many.
+        self.table = table = max(
+            sheets,
+            key=lambda sheet: len({c.symptom for h in sheet.header if (c := column_for(kb, h))}),
         )
         try:
             self.columns = (
@@ -42,10 +41,10 @@ class SymptomTable:
             raise ExpertError(error.problem, mend=error.mend, file=table.source) from None
         read = {table.columns[column.place] for column in self.columns}
         self.other_columns = [name for name in table.columns if name not in read]
-        self.notes = near_misses(kb, table.header)
-        if table.other_sheets:
-            others = ", ".join(table.other_sheets)
-            self.notes.append(f"Read the sheet {table.sheet!r} only, and not: {others}.")
+        self.notes = near_misses(kb, table.header, self.columns)
+        if others := [sheet.sheet for sheet in sheets if sheet is not table and sheet.sheet]:
+            self.notes.append(f"Read the sheet {table.sheet!r} only, and not: {', '.join(others)}.")
+        self.warned: Counter[str] = Counter()  # How many of the rows diagnosed got each warning.
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Floats]]:
         """The other columns, and the memberships as symptoms by rows."""
@@ -54,15 +53,20 @@ class SymptomTable:
 
     def results(self, engine: Engine) -> Iterator[pl.DataFrame]:
         """The other columns and then the diagnosis. The next batch is made while one is used."""
-        frames = (
-            _side_by_side(others, result_columns(Reasons(engine, memberships))[kinds])
-            for others, memberships, kinds in self._distinct_batches()
-        )
+        frames = (self._result(engine, *batch) for batch in self._distinct_batches())
         with workers() as pool:
             coming = pool.submit(next, frames, None)
             while (frame := coming.result()) is not None:
                 coming = pool.submit(next, frames, None)
                 yield frame
+
+    def _result(
+        self, engine: Engine, others: pl.DataFrame, memberships: Floats, kinds: Rows
+    ) -> pl.DataFrame:
+        reasons = Reasons(engine, memberships)
+        for condition in self.kb.warning_conditions:
+            self.warned[condition.details.warning] += int(reasons.warned(condition)[kinds].sum())
+        return side_by_side(others, result_columns(reasons)[kinds])
 
     def _distinct_batches(self) -> Iterator[tuple[pl.DataFrame, Floats, Rows]]:
         start = 0
@@ -75,16 +79,3 @@ class SymptomTable:
 
     def _placed(self, start: int, rows: Rows, place: int, error: ExpertError) -> ExpertError:
         return self.table.error(start + int(rows[place]), error.problem, mend=error.mend)
-
-
-def _side_by_side(others: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
-    """A column that shares a result's name gets `input_` in front."""
-    taken = {*results.columns, *others.columns}
-    kept = []
-    for column in others:
-        name = column.name
-        if name in results.columns:
-            while name in taken:
-                name = f"input_{name}"
-        kept.append(column.alias(name))
-    return pl.DataFrame([*kept, *results])

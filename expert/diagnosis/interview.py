@@ -9,7 +9,6 @@ from expert.diagnosis.engine import engine_for
 from expert.diagnosis.questions import best_question, leads, live_rules
 from expert.diagnosis.single import Diagnosis
 from expert.kb import Fault, KnowledgeBase, Symptom
-from expert.kb.model import fold
 from expert.kb.values import membership_of
 
 # Each step costs more than the last, so a rival's cheapest comes before a leader's dearest.
@@ -64,14 +63,15 @@ class Interview:
     def attempts(self) -> list[Attempt]:
         return [event for event in self.history if isinstance(event, Attempt)]
 
-    def answer(self, code: str, value: object) -> None:
+    def answer(self, code: str | Symptom, value: object) -> None:
         """Record a level, a truth value or a reading with its unit; None is "don't know".
 
         If a reading depends on the equipment, this raises `ScaleNeeded`, whose `scales` are the
         kinds to choose from. Answer again with the kind, as in `"11.4 V lead_acid_12v"`.
         """
+        code = code.code if isinstance(code, Symptom) else code
         symptom = self.kb.symptom(code)
-        membership = membership_of(symptom, value, by_code=fold(code) == fold(symptom.code))
+        membership = membership_of(symptom, value, by_code=symptom.has_code(code))
         typed = "" if math.isnan(membership) else str(value).strip()
         self.history.append(Answer(symptom, typed, membership))
 

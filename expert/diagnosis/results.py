@@ -37,6 +37,18 @@ def result_columns(reasons: Reasons) -> pl.DataFrame:
     )
 
 
+def side_by_side(others: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """The other columns, then the results. One named like a result gets `input_` in front."""
+    taken = {*results.columns, *others.columns}
+    kept = []
+    for column in others:
+        name = column.name
+        while column.name in results.columns and name in taken:
+            name = f"input_{name}"
+        kept.append(column.alias(name))
+    return pl.DataFrame([*kept, *results])
+
+
 def _shown(reasons: Reasons) -> NDArray[np.float64]:
     """Rounded down, since rounding up could carry a degree into the next band."""
     scale: int = 10**DECIMALS_SHOWN

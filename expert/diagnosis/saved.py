@@ -14,16 +14,10 @@ MAX_BYTES = 1_000_000
 
 
 def save_interview(interview: Interview, path: Path) -> None:
-    """Write the interview. Only another interview is ever replaced."""
-    if path.is_file() and path.stat().st_size:
-        try:
-            read_versioned_json(path, FORMAT, FORMAT_VERSION, max_bytes=MAX_BYTES)
-        except ExpertError:
-            problem = "This file exists, and is not an interview."
-            raise ExpertError(problem, mend="Choose another name.", file=path) from None
     stored = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
+        "kb": None if interview.kb.is_builtin else str(interview.kb.folder.resolve()),
         "subject": interview.subject,
         "history": [_record(event) for event in interview.history],
     }
@@ -33,6 +27,9 @@ def save_interview(interview: Interview, path: Path) -> None:
 def load_interview(path: Path, kb: KnowledgeBase | None = None) -> Interview:
     stored = read_versioned_json(path, FORMAT, FORMAT_VERSION, max_bytes=MAX_BYTES)
     interview = Interview(kb)
+    if stored.get("kb") and interview.kb.is_builtin:
+        problem = "This interview was made with another knowledge base."
+        raise ExpertError(problem, mend=f'Add --kb "{stored["kb"]}".', file=path)
     try:
         interview.subject = str(stored["subject"])
         for event in stored["history"]:

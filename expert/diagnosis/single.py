@@ -13,7 +13,7 @@ from expert.diagnosis.reasons import Reasons, Verdict
 from expert.errors import ExpertError
 from expert.kb import Condition, Fault, KnowledgeBase, Rule, Symptom
 from expert.kb.fuzzy import BANDS, Floats, band_of, strength
-from expert.kb.model import Step, fold
+from expert.kb.model import Step
 from expert.kb.values import membership_of
 
 if TYPE_CHECKING:
@@ -195,12 +195,14 @@ def diagnose(
     ['network_energy', 'signal_strength']
     """
     chosen = engine_for(kb, engine)
+    if not hasattr(symptoms, "items"):
+        raise ExpertError("The symptoms must be a dict.", mend='Write {"offline": True}.')
     given: dict[Symptom, float] = {}
     for key, value in symptoms.items():
         symptom = chosen.kb.symptom(str(key))
         if symptom in given:
             raise _given_twice(symptom)
-        given[symptom] = membership_of(symptom, value, by_code=fold(key) == fold(symptom.code))
+        given[symptom] = membership_of(symptom, value, by_code=symptom.has_code(str(key)))
     return Diagnosis(chosen, np.array([given.get(s, math.nan) for s in chosen.kb.symptoms]))
 
 

@@ -1,5 +1,6 @@
 """Reads conditions as trees and advice write them: `offline`, or `network_energy: low`."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -28,7 +29,10 @@ class ConditionReader:
             return []
         symptom = self.symptoms.get(fold(name))
         if symptom is None:
-            entry.complain(f"Unknown name {name!r}.", suggest(name, [*self.symptoms, *other_names]))
+            mend = suggest(name, [*self.symptoms, *other_names])
+            if re.search("[:=]", name):
+                mend = "Write 'name: level', with a colon and a space."
+            entry.complain(f"Unknown name {name!r}.", mend)
             meant = get_close_matches(fold(name)[:100], self.symptoms, n=1)
             self.mentioned.update(self.symptoms[key] for key in meant)
             return []
@@ -50,7 +54,11 @@ def _levels(symptom: Symptom, entry: Entry) -> list[str]:
         return [symptom.aliases[word]]
     if word == "not_normal":
         return [level for level in symptom.levels if level != symptom.normal.name]
-    if by_membership := [v.name for v in symptom.levels.values() if f"{v.membership:g}" == word]:
+    if by_membership := [v.name for v in symptom.levels.values() if _is(word, v.membership)]:
         return by_membership
     entry.complain(f"{symptom.name} has no level {entry.text()!r}.", suggest(word, symptom.levels))
     return []
+
+
+def _is(word: str, number: float) -> bool:
+    return bool(re.fullmatch(r"[0-9]*\.?[0-9]+", word)) and float(word) == number

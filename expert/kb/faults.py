@@ -7,7 +7,7 @@ from expert.kb.conditions import ConditionReader
 from expert.kb.model import Fault, Step
 from expert.yamlfile import Entry, Fields
 
-MAX_FAULTS = 200
+MAX_FAULTS = 200  # Rankings hold a fault in one byte.
 
 
 def read_faults(root: Entry, conditions: ConditionReader) -> list[Listed[Fault]]:

@@ -63,7 +63,11 @@ def _load(folder: Path) -> KnowledgeBase:
     symptoms_root = _read(folder / "knowledge" / "symptoms.yaml", mistakes)
     faults_root = _read(folder / "knowledge" / "faults.yaml", mistakes)
     tree_roots = {path.stem: _read(path, mistakes) for path in _tree_files(folder, mistakes)}
-    if symptoms_root is None or faults_root is None:  # No name could be checked.
+    if symptoms_root is None or faults_root is None:
+        problem = "The trees' names were not checked, for want of the symptoms or the faults."
+        mistakes.found.append(
+            ExpertError(problem, mend="Check again after mending those.", file=folder / "trees")
+        )
         raise mistakes.as_error()
 
     symptoms = read_symptoms(symptoms_root, scales_root)
@@ -127,6 +131,12 @@ def _report_gaps(
                 f"The symptom {symptom.item.name!r} is unused: no rule needs it.",
                 "Put it under a fault in a tree, or remove it.",
             )
+    for gate, node in () if is_wrong else forest.loose_inputs():
+        label = forest.events.event(node).label or "This gate"
+        forest.places.get(node, forest.places[gate]).complain(
+            f"{label!r} makes no rule: it is under no fault.",
+            "Move it under one, or give its gate a 'fault:' from knowledge/faults.yaml.",
+        )
     for fault in faults:
         name = fault.item.name
         if name not in forest.mentioned_faults:

@@ -20,6 +20,10 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
 class Kind(StrEnum):
     YES_NO = "yes/no"
     GRADED = "graded"  # Low, normal, high, and anything between.
@@ -51,6 +55,10 @@ class Symptom:
     effort: float
     scales: tuple[Scale, ...] = ()
     scale_question: str = ""
+    other_names: tuple[str, ...] = ()
+
+    def has_code(self, key: str) -> bool:
+        return fold(key) == fold(self.code)
 
     @cached_property
     def normal(self) -> Level:
@@ -167,9 +175,17 @@ class KnowledgeBase:
     def symptoms_by_key(self) -> dict[str, Symptom]:
         return {fold(key): s for s in self.symptoms for key in (s.name, s.code)}
 
+    @cached_property
+    def _symptoms_by_letters(self) -> dict[str, Symptom]:
+        keys = ((key, s) for s in self.symptoms for key in (s.name, s.label, *s.other_names))
+        return {_letters(key): symptom for key, symptom in keys if _letters(key)}
+
+    def find_symptom(self, key: str) -> Symptom | None:
+        """The symptom with this code, name, label or other name, however it is punctuated."""
+        return self.symptoms_by_key.get(fold(key)) or self._symptoms_by_letters.get(_letters(key))
+
     def symptom(self, key: str) -> Symptom:
-        """The symptom with this code or name."""
-        if symptom := self.symptoms_by_key.get(fold(key)):
+        if symptom := self.find_symptom(key):
             return symptom
         raise ExpertError(f"Unknown symptom {key!r}.", mend=suggest(key, self.symptoms_by_key))
 

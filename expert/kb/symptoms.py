@@ -14,7 +14,7 @@ DEFAULT_CHANCE = 0.01
 
 _KEYS = [
     *("label", "memberships", "aliases", "says", "warning", "context", "chance"),
-    *("effort", "question", "help", "heard"),
+    *("effort", "question", "help", "heard", "also_called"),
 ]
 _SYNONYMS = {
     "decrease": "low",
@@ -54,6 +54,7 @@ def _symptom(code: str, name: str, fields: Fields, efforts: dict[str, float]) ->
         question=fields["question"].text() or f"{label}?",
         help=fields["help"].text(),
         effort=_effort(fields["effort"], efforts),
+        other_names=tuple(item.text() for item in fields["also_called"].items()),
     )
 
 

@@ -1,6 +1,6 @@
 """Reads the files of `trees/` into one graph, since a tree may name another's events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
 
@@ -40,6 +40,15 @@ class Forest:
         for node in nx.dfs_preorder_nodes(self.events.graph, top):
             tree.add(node, self.events.event(node), self.events.inputs(node))
         return tree
+
+    def loose_inputs(self) -> Iterator[tuple[str, str]]:
+        """Gates and their inputs that have no fault above or below them, and so make no rule."""
+        graph = self.events.graph
+        faults = {fault.name for fault in self._faults.values()} & set(graph)
+        inside = faults.union(*(nx.descendants(graph, fault) for fault in faults))
+        above = faults.union(*(nx.ancestors(graph, fault) for fault in faults))
+        for gate in (above | set(self.tops.values())) - inside:
+            yield from ((gate, node) for node in graph[gate] if node not in above)
 
     def _gate(self, entry: Entry, stem: str, *, top: bool = False) -> str:
         fields = entry.fields(optional=TREE_KEYS)

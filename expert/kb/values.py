@@ -13,10 +13,11 @@ from expert.kb.model import Kind, Symptom, fold
 from expert.kb.scales import Scale
 
 UNKNOWN = frozenset(
-    {"", "_", "?", "unknown", "don't_know", "dont_know", "not_sure", "unsure", "skip"}
+    {"", "_", "?", "unknown", "don't_know", "dont_know", "not_sure", "unsure", "skip", "idk"}
     | {"na", "n/a", "#n/a", "nan", "<na>", "null"}
 )
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(.*)", re.I)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 _UNIT_AND_NUMBER = re.compile(r"([a-z]+)[\s:=]*(\d+)", re.I)  # As in "CSQ 14".
 
 
@@ -24,12 +25,13 @@ _UNIT_AND_NUMBER = re.compile(r"([a-z]+)[\s:=]*(\d+)", re.I)  # As in "CSQ 14".
 class Reading:
     value: float
     unit: str
+    may_be_thousands: bool = False  # Written like 3,700.
 
     @classmethod
     def parse(cls, text: str) -> "Reading | None":
         text = text.strip().replace("\N{MINUS SIGN}", "-").replace("º", "°").replace("° ", "°")
         if match := _NUMBER_AND_UNIT.fullmatch(text):
-            return cls(float(match[1].replace(",", ".")), match[2])
+            return cls(float(match[1].replace(",", ".")), match[2], bool(_THOUSANDS.match(text)))
         if match := _UNIT_AND_NUMBER.fullmatch(text):
             return cls(float(match[2]), match[1])
         return None
@@ -122,6 +124,9 @@ def _graded_reading(symptom: Symptom, reading: Reading) -> float:
         names = (scale.name for scale in scales)
         raise ExpertError(f"Unknown kind {kind!r}.", mend=suggest(kind, names))
     scales = [s for s in scales if fold(s.name) == fold(kind)] or scales
+    if reading.may_be_thousands and (scales[0].factor(unit) or 1) < 1:
+        whole = f"{reading.value * 1000:.0f} {unit}"
+        raise ExpertError(f"{reading} may mean {whole}.", mend="Write it with no thousands mark.")
     reading = Reading(reading.value, unit)
     graded = {_on_scale(symptom, scale, reading) for scale in scales}
     if len(graded) > 1:

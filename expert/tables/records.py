@@ -133,6 +133,10 @@ def _records_in(document: Any) -> list[Any]:
         return document if all(isinstance(row, list | dict) for row in document) else [document]
     if not isinstance(document, dict):
         return []
+    keyed = [value for value in document.values() if isinstance(value, dict)]
+    if keyed and len(keyed) == len(document) and all(key.isdigit() for key in keyed[0]):
+        rows = dict.fromkeys(row for column in keyed for row in column)  # As pandas writes them.
+        return [{name: column.get(row) for name, column in document.items()} for row in rows]
     lists = [value for value in document.values() if isinstance(value, list)]
     tables = [rows for rows in lists if rows and isinstance(rows[0], list | dict)]
     if len(tables) == 1:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from expert.cases import remarks
 from expert.diagnosis import Diagnosis, Finding
 from expert.diagnosis.reasons import Verdict
-from expert.kb import Condition, Fault, KnowledgeBase, Rule
+from expert.kb import Condition, Fault, KnowledgeBase, Rule, Symptom
 from expert.kb.fuzzy import BANDS
 from expert.views.prose import Line, listing, sentence
 
@@ -22,20 +22,27 @@ def warning_lines(warnings: list[str]) -> Iterator[Line]:
         yield Line()
 
 
-def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[Line]:
+def diagnosis_lines(diagnosis: Diagnosis, *, name_unknowns: bool = True) -> Iterator[Line]:
     from_cases = remarks(diagnosis.kb, diagnosis.faults)
     yield from warning_lines(diagnosis.warnings)
     for rank, finding in enumerate(diagnosis.faults, 1):
         yield from _finding_lines(diagnosis, finding, rank, from_cases.get(finding.name))
         yield Line()
     yield from open_lines(diagnosis)
+    if name_unknowns:
+        yield from unknown_lines(diagnosis)
+    elif diagnosis.unknown:
+        yield Line(
+            f"Still unchecked: {len(diagnosis.unknown)} of {len(diagnosis.kb.symptoms)} signs.",
+            style="dim",
+        )
 
 
 def open_lines(diagnosis: Diagnosis) -> Iterator[Line]:
-    """What the listed faults leave unexplained, uncertain or unobserved."""
+    """What the listed faults leave unexplained or uncertain."""
     kb = diagnosis.kb
     if diagnosis.unexplained:
-        seen = [_observation(diagnosis, name) for name in diagnosis.unexplained]
+        seen = [observation(diagnosis, kb.symptom(name)) for name in diagnosis.unexplained]
         yield Line(f"Not explained: {listing(seen)}", style="bold")
     if diagnosis.suspects:
         could = (
@@ -52,6 +59,10 @@ def open_lines(diagnosis: Diagnosis) -> Iterator[Line]:
     findings = (diagnosis.finding(fault.code) for fault in kb.faults)
     if faint := [f"{f.label} ({f.band})" for f in findings if f.band in BANDS[1:3]]:
         yield Line(f"Faint signs of: {listing(faint)}")
+
+
+def unknown_lines(diagnosis: Diagnosis) -> Iterator[Line]:
+    kb = diagnosis.kb
     if unknown := [kb.symptom(name).label for name in diagnosis.unknown]:
         named = unknown[:MOST_UNKNOWNS_NAMED] + ["and more"] * (len(unknown) > MOST_UNKNOWNS_NAMED)
         yield Line(
@@ -91,7 +102,7 @@ def batch_lines(
         yield Line(f"Row {number}: {about}".removesuffix(": "), style="bold")
         faults = [kb.fault(name) for name in (row["faults"] or "").split("; ") if name]
         parts = {
-            "Faults": "; ".join(f"{fault.label} ({row[fault.code]:.2f})" for fault in faults),
+            "Faults": "; ".join(f"{fault.label} ({_figure(row[fault.code])})" for fault in faults),
             "Unexplained": row["unexplained"],
             "Check next": row["check_next"],
             "Advice": row["advice"],
@@ -104,8 +115,7 @@ def batch_lines(
 def _finding_lines(
     diagnosis: Diagnosis, finding: Finding, rank: int, remark: str | None
 ) -> Iterator[Line]:
-    degree = int(finding.degree * 100 + 1e-6) / 100  # Rounding up could cross a band's edge.
-    heading = f"{finding.label} ({finding.code}): {finding.band}, {degree:.2f}"
+    heading = f"{finding.label} ({finding.code}): {finding.band}, {_figure(finding.degree)}"
     yield Line(heading, f"{rank}. ", "bold")
     reasons = [sentence(str(rule)) for rule in finding.rules] or ["The network alone says so."]
     yield Line(" ".join([*reasons, *filter(None, [remark])]), "   Why:   ")
@@ -116,16 +126,25 @@ def _finding_lines(
         yield Line(step.text, f"   {'' if number else 'Do:':<7}- ")
 
 
-def _observation(diagnosis: Diagnosis, name: str) -> str:
-    symptom = diagnosis.kb.symptom(name)
-    return str(Condition(symptom, diagnosis.observed[symptom.code]))
+def observation(diagnosis: Diagnosis, symptom: Symptom) -> str:
+    """An observed symptom in plain words."""
+    nearest = Condition(symptom, diagnosis.observed[symptom.code])
+    levels = (Condition(symptom, name) for name in symptom.levels)
+    if nearest.details is symptom.normal:
+        for other in levels:
+            if other.details.is_complaint and diagnosis.strength(other):
+                return f"there is only a faint sign that {other}"
+    return str(nearest)
+
+
+def _figure(degree: float) -> str:
+    """Rounded down, since rounding up could cross a band's edge."""
+    return f"{int(degree * 100 + 1e-6) / 100:.2f}"
 
 
 def _obstacle(diagnosis: Diagnosis, rule: Rule) -> str:
     for condition in rule.conditions:
         if diagnosis.truth(condition) is False:
-            if diagnosis.strength(condition):
-                return f"But there is only a faint sign that {condition}."
-            return f"But {_observation(diagnosis, condition.symptom.name)}."
+            return f"But {observation(diagnosis, condition.symptom)}."
     unknown = [c.symptom.label for c in rule.conditions if diagnosis.truth(c) is None]
     return f"Not known yet: {listing(unknown)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from expert.diagnosis.interview import Answer, Interview, Repair
 from expert.kb import Kind, Symptom
 from expert.kb.model import Level
-from expert.views.diagnosis import open_lines, warning_lines
+from expert.views.diagnosis import observation, open_lines, unknown_lines, warning_lines
 from expert.views.prose import Line, listing, sentence
 
 HINT = Line("Any time: ? (don't know), back, why, help", style="dim")
@@ -42,15 +42,17 @@ def question_lines(symptom: Symptom) -> Iterator[Line]:
     yield Line(symptom.question, style="bold")
     if symptom.help:
         yield Line(symptom.help)
-    if symptom.kind is Kind.YES_NO:
-        yield Line("Type yes, no or ?", style="cyan")
-    elif symptom.scales:  # No numbered list here: "2" could be a reading.
+    if symptom.kind is not Kind.YES_NO and not symptom.scales:  # On a scale, "2" is a reading.
+        yield from menu_lines(level.says for level in offered_levels(symptom))
+    yield Line(hint(symptom), style="cyan")
+
+
+def hint(symptom: Symptom) -> str:
+    if symptom.scales:
         units = " or ".join(dict.fromkeys(scale.unit for scale in symptom.scales))
         words = ", ".join(level.name for level in offered_levels(symptom))
-        yield Line(f"Type the reading with its unit ({units}), or {words} or ?", style="cyan")
-    else:
-        yield from menu_lines(level.says for level in offered_levels(symptom))
-        yield Line("Type a number or ?", style="cyan")
+        return f"Type the reading with its unit ({units}), or {words} or ?"
+    return "Type yes, no or ?" if symptom.kind is Kind.YES_NO else "Type a number or ?"
 
 
 def why_lines(interview: Interview, symptom: Symptom) -> Iterator[Line]:
@@ -88,12 +90,13 @@ def summary_lines(interview: Interview) -> Iterator[Line]:
             yield Line(f"{heading}:")
             yield from (Line(item, "  - ") for item in items)
     yield from open_lines(diagnosis)
+    yield from unknown_lines(diagnosis)
 
 
 def _answer(interview: Interview, answer: Answer) -> str:
     symptom = answer.symptom
     if not answer.typed:
         return f"{symptom.label}: could not tell."
-    says = symptom.levels[interview.diagnosis().observed[symptom.code]].says
+    says = observation(interview.diagnosis(), symptom)
     is_reading = symptom.scales and any(map(str.isdigit, answer.typed))
     return sentence(f"{says} ({answer.typed})" if is_reading else says)

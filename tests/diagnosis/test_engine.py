@@ -157,6 +157,7 @@ def test_readings_and_words_become_memberships(key, value, membership):
         ({"X10": True}, "cannot be"),
         ({"X10": "11.4 V"}, "depends on the equipment"),
         ({"X4": "99 CSQ"}, "not possible"),
+        ({"X10": "3,700 mV"}, "may mean 3700 mV"),
         ({"X1": "45 %"}, "not read in '%'"),
         ({"ofline": True}, "Did you mean 'offline'"),
         ({"X5": 1, "offline": 0}, "given twice"),
@@ -184,3 +185,15 @@ def test_frames_and_dicts_give_what_arrays_give():
         assert (diagnose_batch(cases).degrees == diagnose_batch(x).degrees).all()
     mixed = {"offline": [True, "yes", 1, None], "X3": ["low", 0.1, "0,1", "low"]}
     assert diagnose_batch(mixed, engine="rules").degrees[:, 0].tolist() == [1, 1, 1, 0]
+
+
+def test_other_columns_pass_through_in_memory_too():
+    with pytest.warns(UserWarning, match="Did you mean 'dissolved_oxygen'"):
+        result = diagnose_batch([{"pond": "007", "X7": True}, {"disolved_oxygen": "low"}])
+    assert result.to_frame().row(0)[:3] == ("007", None, "software_fault")
+
+
+@pytest.mark.parametrize("cells", [{0: True, 1: False}, "yes", True])
+def test_only_a_list_is_taken_for_a_column(cells):
+    with pytest.raises(ExpertError, match="is not a column"):
+        diagnose_batch({"reading_zero": cells})

@@ -6,6 +6,7 @@ import numpy as np
 import oracle
 import polars as pl
 import pytest
+import xlsxwriter
 
 CLEAN = "pond,offline,X3,X10\n007,yes,low,\n008,no,,0.15\n009,yes,,\n"
 FAULTS = ["mains_breakdown", "battery_failure", ""]
@@ -115,3 +116,39 @@ def test_users_text_stays_text(expert):
     table = "node,X7\n=1+1,1\n[red]a\x1b[2J,1\n"
     assert rows(expert("diagnose", "-", stdin=table).stdout)[0]["node"] == "'=1+1"
     assert r"[red]a\x1b[2J" in expert("diagnose", "-", "--format", "table", stdin=table).stdout
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("Oxygen", "low"),
+        ("DO (mg/L)", "1.2"),
+        ("Dissolved oxygen [ppm]", '"1,2"'),
+        ("X1_DO", "0.1"),
+    ],
+)
+def test_low_oxygen_is_read_under_its_everyday_headings(expert, tmp_path, heading, cell):
+    result = diagnosed(expert, tmp_path, f"Node offline,{heading}\nyes,{cell}\nyes,{cell}\nno,\n")
+    first = rows(result.stdout)[0]
+    assert (first["faults"], first["unexplained"]) == ("sensor_sunk", "offline")
+    assert "For 2 rows: Low oxygen kills fish" in result.stderr
+
+
+def test_a_reading_passes_through_beside_its_symptoms_own_column(expert, tmp_path):
+    (row,) = rows(diagnosed(expert, tmp_path, "do,X1\n6.1,normal\n").stdout)
+    assert (row["do"], row["faults"]) == ("6.1", "")
+
+
+def test_json_as_pandas_writes_it(expert):
+    table = '{"pond": {"0": "a", "1": "b"}, "X7": {"0": 0, "1": 1}}'
+    result = rows(expert("diagnose", "-", stdin=table).stdout)
+    assert [(row["pond"], row["faults"]) for row in result] == [("a", ""), ("b", "software_fault")]
+
+
+def test_a_sheet_that_explains_the_codes_is_passed_over(expert, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        pl.DataFrame({"code": ["X5", "X3"], "means": ["offline", "power"]}).write_excel(book)
+        pl.read_csv(CLEAN.encode()).write_excel(book)
+    assert [
+        row["faults"] for row in rows(expert("diagnose", tmp_path / "book.xlsx").stdout)
+    ] == FAULTS

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import sys
@@ -60,7 +61,7 @@ def test_a_whole_interview_in_which_every_repair_fails(terminal):
             ("The node is offline", "1"),
             ("Do the gateway and the other nodes have power?", "why"),
             ("Mains power cut", "perhaps"),
-            ("cannot be 'perhaps'", "yes"),
+            ("understand 'perhaps'. Type a number", "yes"),
             ("How strong", "back"),
             ("Do the gateway", "2"),
             ("How strong", "why not mains cut"),
@@ -137,3 +138,32 @@ def test_save_and_resume(expert, tmp_path):
     ask(expert, "offline", f"save {path}", "no", "quit")
     assert load_interview(path).diagnosis().observed == {"X3": "low", "X5": "yes"}
     assert "1. Mains power cut" in ask(expert, args=["--resume", path]).stdout
+
+
+@pytest.mark.parametrize("replies", [["offline", "quit"], []])
+def test_saving_never_replaces_other_answers(expert, tmp_path, replies):
+    ask(expert, "reading_dash", "quit", args=["--save", tmp_path / "p.json"])
+    before = (tmp_path / "p.json").read_text()
+    assert "exists" in ask(expert, *replies, args=["--save", tmp_path / "p.json"], code=2).stderr
+    assert (tmp_path / "p.json").read_text() == before
+
+
+def test_an_interview_resumes_only_with_its_own_knowledge_base(expert, own_kb, tmp_path):
+    path = tmp_path / "p.json"
+    hint = ask(expert, "offline", "quit", args=["--save", path, "--kb", own_kb.folder]).stderr
+    assert f'--kb "{own_kb.folder}"' in hint
+    assert "Add --kb" in ask(expert, args=["--resume", path], code=2).stderr
+
+
+@pytest.mark.parametrize("words", ["the fish are dying", "low DO", "Fish gasping!"])
+def test_words_about_the_fish_bring_the_warning_before_any_choice(expert, words):
+    assert "aerate now" in flat(ask(expert, words).stdout)
+
+
+def test_an_incident_answers_its_questions(expert, tmp_path):
+    expert("demo", "-o", tmp_path / "demo")
+    scan = tmp_path / "demo" / "scan.json"
+    silent = next(i for i in json.loads(scan.read_text())["incidents"] if "X5" in i["symptoms"])
+    shown = ask(expert, args=["--incident", scan, "--id", silent["id"]]).stdout
+    assert "What have you noticed?" not in shown
+    assert "Try this (SIM card fault)" in shown

@@ -4,7 +4,7 @@ from statistics import mean
 import oracle
 import pytest
 
-from expert import ExpertError, Interview, diagnose
+from expert import Interview, diagnose
 from expert.diagnosis.saved import load_interview, save_interview
 
 CONTEXT = {("X3", "high"), ("X4", "high"), ("X14", "yes")}
@@ -116,10 +116,3 @@ def test_a_saved_interview_comes_back_whole(tmp_path):
     assert again.diagnosis().memberships == interview.diagnosis().memberships
     assert again.next_question() == interview.next_question()
     assert again.next_repair() == interview.next_repair()
-
-
-def test_saving_replaces_no_other_kind_of_file(tmp_path):
-    (path := tmp_path / "cases.csv").write_text("precious")
-    with pytest.raises(ExpertError, match="not an interview"):
-        save_interview(Interview(), path)
-    assert path.read_text() == "precious"

@@ -131,3 +131,13 @@ def test_a_damaged_file_loads_or_is_refused_with_its_place(own_kb, name, place, 
         assert str(own_kb.folder) in str(error)
     finally:
         path.write_text(text, "utf-8")
+
+
+@pytest.mark.parametrize(
+    "tree", ["or: [and: [offline, do_linear]]", "and: [do_linear, sensor_sunk]"]
+)
+def test_an_input_under_no_fault_is_reported(own_kb, expert, tree):
+    own_kb.append("trees/extra.yaml", tree)
+    first = expert("check", own_kb.folder, code=2).stderr.splitlines()[0]
+    assert "extra.yaml:1: " in first
+    assert "makes no rule" in first

@@ -1,0 +1,32 @@
+"""Where an interview is saved. Answers cost a walk to the pond, so none is ever written over."""
+
+from datetime import datetime
+from pathlib import Path
+
+from expert.diagnosis.interview import Interview
+from expert.diagnosis.saved import save_interview
+from expert.errors import ExpertError
+from expert.files import data_folder
+
+
+class Keeper:
+    def __init__(self, interview: Interview, resumed: Path | None) -> None:
+        self._interview = interview
+        self.path = resumed
+
+    def save(self, path: Path | None = None) -> str:
+        """Save here from now on, or as before, or in the data folder. Says how to go on."""
+        path = (
+            path
+            or self.path
+            or data_folder() / "interviews" / f"{datetime.now():%Y%m%d-%H%M%S-%f}.json"
+        )
+        is_ours = self.path and path.resolve() == self.path.resolve()
+        if not is_ours and path.is_file() and path.stat().st_size:
+            mend = "Choose another name, or go on with it: `expert ask --resume FILE`."
+            raise ExpertError("This file exists already.", mend=mend, file=path)
+        save_interview(self._interview, path)
+        self.path = path
+        kb = self._interview.kb
+        own_kb = "" if kb.is_builtin else f' --kb "{kb.folder}"'
+        return f'Saved. To go on:\n  expert ask --resume "{path}"{own_kb}'
