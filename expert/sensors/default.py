@@ -15,14 +15,14 @@ from expert.sensors.swarms import UPPSO
 from expert.sensors.training import Samples, learn
 from expert.sensors.tuning import Search
 
-SITES = 1200
+SITES = 1600
 LANDMARKS = 300
 # The sites differ widely, so fewer candidates are each judged on more rows.
 SEARCH = Search(UPPSO(16, 25), rows=10_000, landmarks=200)
-INTERVALS = (1, 2, 5, 10, 15, 15, 15, 15, 20, 30, 60)  # Minutes.
+INTERVALS = (1, 2, 5, 10, 15, 15, 15, 15, 20, 30, 60, 60, 180)  # Minutes.
 GROSS_FAULTS = ("short_circuit", "shock")
 KEPT_PER_SITE = 400
-HEALTHY_WEIGHT = 2.0  # Faults are far rarer on a farm than here, and false alarms cost trust.
+HEALTHY_WEIGHT = 3.0  # Faults are far rarer on a farm than here, and false alarms cost trust.
 
 
 def train_default(
@@ -46,7 +46,7 @@ def simulated_samples(probes: dict[str, Probe], sites: int, seed: int) -> Sample
 
 def _site_samples(probes: dict[str, Probe], rng: np.random.Generator) -> Iterator[Samples]:
     minutes = float(rng.choice(INTERVALS))
-    days = _log_uniform(rng, 300, 6000) * minutes / 1440
+    days = _log_uniform(rng, 150, 6000) * minutes / 1440
     start = np.datetime64("2026-01-01T00:00") + rng.integers(1440)
     water = str(rng.choice(list(waters())))
     site = simulate(days, minutes, seed=int(rng.integers(2**32)), water=water, start=start)
@@ -79,9 +79,11 @@ def _spoil(values: Floats, probe: Probe, rng: np.random.Generator) -> Texts:
     for fault, rows, guarded in _places(len(values), rng):
         if len(rows) and (labels[guarded] == NORMAL).all():
             spoiled = _faulty(fault, values[rows], tolerance, rng)
-            # A scattered reading that is barely off has nothing to show it, and so teaches nothing.
-            hidden = (np.abs(spoiled - values[rows]) < 2 * tolerance) & (np.ptp(rows) >= len(rows))
-            values[rows], labels[rows] = spoiled, np.where(hidden, "", fault)
+            # A scattered reading that is barely off is within what a healthy probe may show.
+            hidden = (np.abs(spoiled - values[rows]) < 2.5 * tolerance) & (
+                np.ptp(rows) >= len(rows)
+            )
+            values[rows], labels[rows] = spoiled, np.where(hidden, NORMAL, fault)
     return labels
 
 
@@ -96,8 +98,11 @@ def _places(length: int, rng: np.random.Generator) -> Iterator[tuple[str, Indice
             rows = readings[turn.astype(int) == number]
             yield str(fault), rows, rows
         return
+    if habit < 0.5:  # A bias that has not been put right.
+        rows = readings[-round(_log_uniform(rng, 20, min(length / 2, 400))) :]
+        yield "bias", rows, rows
     for _ in range(rng.poisson(0.5 + length / 900)):
-        run = round(min(_log_uniform(rng, 20, 400), length / 4))
+        run = round(min(_log_uniform(rng, 20, 600), length / 4))
         start = length - run if rng.random() < 0.15 else int(rng.integers(length - run))
         guarded = readings[max(start - 10, 0) : start + run + 10]
         yield str(rng.choice(PAPER_FAULTS)), readings[start : start + run], guarded

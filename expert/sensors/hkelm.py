@@ -98,7 +98,8 @@ class HKELMClassifier(Classifier):
                 outputs[start : start + step] = to_numpy(kernel(block, centres) @ beta)
 
         with workers() as pool:
-            list(pool.map(fill, range(0, len(x), step * BLOCKS_PER_TASK)))
+            tasks = range(0, len(x), step * BLOCKS_PER_TASK)
+            list(pool.map(fill, tasks) if len(tasks) > 1 else map(fill, tasks))
         return outputs
 
     def decision_function(self, X: ArrayLike) -> Floats:

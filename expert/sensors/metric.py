@@ -16,7 +16,7 @@ from expert.sensors.landmarks import balanced_sample, choose_landmarks, two_fold
 
 KNOTS = 33
 ROWS = 2400  # Or a tenth of a large set, up to `MOST_ROWS`.
-MOST_ROWS = 12_000
+MOST_ROWS = 24_000
 LANDMARKS = 128
 ROUNDS = 12  # Each draws new rows and landmarks.
 STEPS = 10

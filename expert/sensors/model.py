@@ -129,12 +129,15 @@ class SensorModel:
         }
 
     def _label(self, features: Features, length: int) -> tuple[Codes, Floats]:
-        unremarkable = np.zeros((1, features.values.shape[1]))
-        x = np.concatenate([unremarkable, features.values])
+        """Readings in a run often have the same features, and then one stands for them all."""
+        x = features.values
+        fresh = np.ones(len(x), bool)
+        fresh[1:] = (x[1:] != x[:-1]).any(axis=1)
+        x = np.concatenate([np.zeros((1, x.shape[1])), x[fresh]])
         outputs = self.classifier.outputs(self.metric(x) if self.metric else x)
         lead = outputs.max(axis=1) - outputs[:, self.classes.index(self.healthy)]
         line = np.zeros(length, np.intp)
-        line[features.rows] = np.arange(1, len(outputs))
+        line[features.rows] = fresh.cumsum()
         return outputs.argmax(axis=1).astype(np.int16)[line], lead[line]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from expert.errors import ExpertError
-from expert.files import read_text, write_text
+from expert.files import read_versioned_json, write_text
 from expert.sensors.arrays import Floats
 from expert.sensors.features import READING_FEATURES, ROW_FEATURES
 from expert.sensors.hkelm import HKELMClassifier
@@ -52,24 +52,12 @@ def load_model(path: str | Path | None = None) -> SensorModel:
     """The model in a file; by default, the shipped one."""
     if path is None:
         return _shipped()
-    text = read_text(Path(path), max_bytes=MAX_BYTES)
+    stored = read_versioned_json(Path(path), FORMAT, VERSION, max_bytes=MAX_BYTES)
     try:
-        stored = json.loads(text)
-        if stored["format"] != FORMAT:
-            raise ValueError
-        if stored["version"] <= VERSION:
-            return _rebuilt(stored)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise ExpertError(
-            "This is not a sensor model, or it is damaged.",
-            mend="Make one with `expert sensor train`.",
-            file=path,
-        ) from error
-    raise ExpertError(
-        f"The model is of version {stored['version']}; this program reads version {VERSION}.",
-        mend="Upgrade pond-expert, or train the model again.",
-        file=path,
-    )
+        return _rebuilt(stored)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        mend = "Train it again with `expert sensor train`."
+        raise ExpertError("The sensor model is damaged.", mend=mend, file=path) from error
 
 
 @cache

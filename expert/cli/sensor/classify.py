@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from expert.cli.options import INPUT_FILE_OR_STDIN, format_option, output_option
-from expert.cli.sensor.options import device_option, model_option, reading_options
+from expert.cli.options import INPUT_FILE_OR_STDIN, format_option, model_option, output_option
+from expert.cli.sensor.options import device_option, reading_options
 
 
 @click.command("classify")

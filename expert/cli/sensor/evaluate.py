@@ -11,9 +11,10 @@ from expert.cli.options import (
     OUTPUT_FILE,
     format_option,
     is_for_people,
+    model_option,
     output_option,
 )
-from expert.cli.sensor.options import device_option, model_option, reading_options
+from expert.cli.sensor.options import device_option, reading_options
 
 
 @click.command("evaluate")

@@ -83,7 +83,7 @@ def command(
     import numpy as np
     import polars as pl
 
-    from expert.cli.sensor.logfile import LABEL, Logfile, knowledge_file
+    from expert.cli.sensor.logfile import FAULT_CHANNEL, LABEL, Logfile, knowledge_file
     from expert.files import refuse_overwriting
     from expert.sensors.faults import NORMAL, PAPER_FAULTS, inject
     from expert.sensors.probes import FILE_NAME, load_probes
@@ -113,7 +113,12 @@ def command(
             hit[node.rows[result.labels[name] != NORMAL]] += f"{name}; "
     if logfile.column_called(LABEL):  # Faults put in earlier are still there.
         earlier = logfile.labels()
-        labels = np.where((labels == NORMAL) & (earlier != ""), earlier, labels)
+        kept = (labels == NORMAL) & (earlier != "")
+        labels[kept] = earlier[kept]
+        if column_name := logfile.column_called(FAULT_CHANNEL):
+            hit[kept] = (
+                logfile.rows.table[column_name].cast(pl.String).fill_null("").to_numpy()[kept]
+            )
     label_column = pl.Series(labels.tolist()).replace("", None)
     hit_column = pl.Series(hit.tolist()).str.strip_suffix("; ").replace("", None)
     table = logfile.labelled(label_column, hit_column)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from expert.cli.options import INPUT_FILE, kb_option
-from expert.cli.scan import _parse_columns
+from expert.cli.scan import column_option, date_order_option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -19,18 +19,7 @@ def comma_separated(_: object, __: object, texts: tuple[str, ...]) -> tuple[str,
 
 def reading_options(command: Command) -> Command:
     """How to read a logger file. They arrive as keywords that `Logfile.read` takes."""
-    column = click.option(
-        "--column",
-        "columns",
-        multiple=True,
-        callback=_parse_columns,
-        metavar="NAME=CHANNEL",
-        help="What a column holds, such as `field1=ph`. Give it once for each.",
-    )
-    order = click.option(
-        "--date-order", metavar="ORDER", help="day-first, month-first or year-first."
-    )
-    return column(order(kb_option(command)))
+    return column_option(date_order_option(kb_option(command)))
 
 
 model_option = click.option(

@@ -8,26 +8,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from expert.sensors.arrays import Channels, Floats, Indices, Times
+from expert.sensors.arrays import Channels, Floats, Indices, Mask, Times
 from expert.sensors.features import steps
 from expert.sensors.features.daily import Daily, compare_days, unexplained
 from expert.sensors.features.gross import frozen, gains, zero_runs
 from expert.sensors.features.shared import shared_offset, trend_lead
 from expert.sensors.features.spikes import Spikes, find_spikes, spike_evidence
-from expert.sensors.features.trace import Trace
-from expert.sensors.features.windows import beyond, moving_mean, quantile
+from expert.sensors.features.trace import Evidence, Trace
+from expert.sensors.features.windows import beyond, coarse, moving_mean, quantile
 from expert.sensors.probes import Probe
 
 # A row takes each group from one channel: the one in which the group's first feature is largest.
 GROUPS = (
     ("spike_score", "spike", "spike_gain", "spike_company", "spike_twins"),
     ("gain", "gain_edges"),
-    ("zero_hard_edge", "zero", "zero_soft_edge", "zero_flips", "zero_missed"),
+    ("zero_hard_edge", "zero_abrupt", "zero_sudden", "zero_flips", "zero_slide"),
     steps.PLATEAU,
     steps.RAMP,
-    ("anomaly_score", "anomaly", "one_sided"),
-    *((name,) for name in ("open_ended", "lone_step", "implausible", "frozen", "rough")),
+    ("anomaly_score", "anomaly"),
+    *((name,) for name in ("open_ended", "implausible", "frozen", "rough")),
 )
 READING_FEATURES = tuple(name for group in GROUPS for name in group)
 LEADERS = [READING_FEATURES.index(group[0]) for group in GROUPS for _ in group]
@@ -85,37 +86,37 @@ def describe(time: Times, channels: Channels, probes: Mapping[str, Probe]) -> De
     traces = [Trace.of(hours, x, probes.get(name, Probe())) for name, x in channels.items()]
     spikes = [find_spikes(trace) for trace in traces]
     smooth = [t.values - s.excess * ~s.sound for t, s in zip(traces, spikes, strict=True)]
-    days = list(map(compare_days, traces, smooth))
+    zeros = list(map(zero_runs, traces))
+    days = list(map(compare_days, traces, smooth, map(_dropped, zeros)))
     scores = unexplained(traces, days, len(time))
-    features = map(_features, traces, spikes, smooth, days, scores)
+    features = map(_features, traces, spikes, smooth, zeros, days, scores)
     return Description(dict(zip(channels, features, strict=True)), len(time), traces, spikes)
 
 
+def _dropped(zeros: Evidence) -> Mask:
+    return zeros["zero_hard_edge"] > 1.1
+
+
 def _features(
-    trace: Trace, spikes: Spikes, smooth: Floats, daily: Daily, score: Floats
+    trace: Trace, spikes: Spikes, smooth: Floats, zeros: Evidence, daily: Daily, score: Floats
 ) -> Features:
-    evidence = spike_evidence(trace, spikes) | zero_runs(trace, daily.usual)
+    evidence = spike_evidence(trace, spikes) | zeros
     evidence |= gains(trace, smooth, daily.usual)
-    gross = (evidence["zero_hard_edge"] > 1) | (evidence["gain"] > 0.7) | ~trace.plausible
+    gross = _dropped(zeros) | (evidence["gain"] > 0.7) | ~trace.plausible
     gross &= np.abs(trace.values - smooth) < 0.5 * np.abs(smooth) + trace.near_zero  # No spike.
     evidence |= steps.step_evidence(trace, smooth, daily, gross)
     evidence |= {
         "implausible": np.where(trace.plausible, 0.0, np.sign(trace.values - trace.level)),
-        "anomaly_score": beyond(score, LEAST_ANOMALY),
+        "anomaly_score": coarse(beyond(score, LEAST_ANOMALY), 0.5),
         "frozen": frozen(trace),
     }
-    marked = np.zeros(len(smooth), bool)
-    for values in evidence.values():
-        marked |= values != 0
-    # These two only qualify the others, so they mark no reading by themselves.
-    evidence |= {"anomaly": daily.anomaly / trace.tolerance, "one_sided": daily.one_sided}
-    rows = np.flatnonzero(marked)
-    table = np.array([evidence[name][rows] for name in READING_FEATURES])
-    return Features(trace.rows[rows], _squeezed(table).T)
+    unusual = evidence["anomaly_score"] != 0
+    evidence["anomaly"] = np.rint(daily.anomaly * unusual / trace.tolerance)
+    table = np.array([evidence[name] for name in READING_FEATURES], np.float32)
+    rows = np.flatnonzero(table.any(axis=0))
+    return Features(trace.rows[rows], _squeezed(table.take(rows, axis=1)).T)
 
 
-def _squeezed(values: Floats) -> Floats:
+def _squeezed(values: NDArray[np.floating]) -> Floats:
     """Linear near 0 and logarithmic far from it, so that one wild value sets no scale."""
-    return np.arcsinh(np.clip(values, -LARGEST_FEATURE, LARGEST_FEATURE).astype(np.float32)).astype(
-        float
-    )
+    return np.arcsinh(values.clip(-LARGEST_FEATURE, LARGEST_FEATURE)).astype(float)

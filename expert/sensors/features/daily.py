@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from expert.sensors.arrays import Floats
+from expert.sensors.arrays import Floats, Mask
 from expert.sensors.features.trace import Trace
-from expert.sensors.features.windows import agreed, block_quantile, quantile
+from expert.sensors.features.windows import agreed, block_quantile, changes, quantile
 
 DAYS = 7
 FEWEST_DAYS = 2
@@ -19,21 +19,20 @@ class Daily:
     """The anomalies are 0 where there are too few other days to compare with."""
 
     usual: Floats  # What the other days read at this hour.
-    since: Floats  # The anomaly against earlier days.
-    anomaly: Floats  # The part of it that later days confirm, where there are any.
+    anomaly: Floats  # Against earlier days, as far as any later days confirm it.
     spread: Floats  # The size of a healthy anomaly.
-    one_sided: Floats
 
 
-def compare_days(trace: Trace, smooth: Floats) -> Daily:
-    """`smooth` is the trace without its spikes."""
+def compare_days(trace: Trace, smooth: Floats, dropped: Mask) -> Daily:
+    """`smooth` is the trace without its spikes. Readings `dropped` to zero set no example."""
+    sound = trace.plausible & ~dropped
     day = np.floor(trace.hours / 24)
     # Days without readings are skipped, so that the far side of an outage still counts.
-    number = (np.diff(day, prepend=day[0]) > 0).cumsum()
+    number = (changes(day) > 0).cumsum()
     clock = trace.hours - 24 * (day - number)
-    cells, size = clock.astype(np.intp)[trace.plausible], 24 * (number[-1] + 1)
+    cells, size = clock.astype(np.intp)[sound], 24 * (number[-1] + 1)
     with np.errstate(invalid="ignore"):
-        means = np.bincount(cells, smooth[trace.plausible], size) / np.bincount(cells, None, size)
+        means = np.bincount(cells, smooth[sound], size) / np.bincount(cells, None, size)
     medians = _medians_over_days(means.reshape(-1, 24))
     before, after = (
         _at(clock, grid.ravel()) for grid in (medians[: -DAYS - 1], medians[DAYS + 1 :])
@@ -43,20 +42,20 @@ def compare_days(trace: Trace, smooth: Floats) -> Daily:
     known = ~np.isnan(anomaly)
     anomaly[~known] = 0
     errors = np.abs(np.where(np.isnan(since), until, since))
-    errors[~known] = quantile(errors[known])
+    errors[~(known & sound)] = quantile(errors[known & sound])
     spread = 1.5 * block_quantile(errors, trace.readings_in(SPREAD_HOURS, 48), 0.5)
     usual = 0.5 * (np.fmin(before, after) + np.fmax(before, after))
-    usual[~known] = quantile(smooth[trace.plausible] if trace.plausible.any() else smooth)
-    since[np.isnan(since)] = 0
-    one_sided = np.isnan(before + after).astype(float)
-    return Daily(usual, since, anomaly, np.maximum(spread, trace.tolerance / 2), one_sided)
+    usual[~known] = quantile(smooth[sound] if sound.any() else smooth)
+    return Daily(usual, anomaly, np.maximum(spread, trace.tolerance / 2))
 
 
 def _medians_over_days(grid: Floats) -> Floats:
     """Row `i` holds each hour's median over the `DAYS` days before day `i`."""
-    padded = np.pad(grid.astype(np.float32), ((DAYS, DAYS), (0, 0)), constant_values=np.nan)
+    padded = np.full((len(grid) + 2 * DAYS, 24), np.nan, np.float32)
+    padded[DAYS:-DAYS] = grid
     ordered = np.sort(sliding_window_view(padded, DAYS, axis=0).reshape(-1, DAYS))
-    counts = sliding_window_view(~np.isnan(padded), DAYS, axis=0).sum(axis=2).ravel()
+    seen = np.isfinite(padded).view(np.int8)
+    counts = np.sum([seen[day:][: len(grid) + DAYS + 1] for day in range(DAYS)], axis=0).ravel()
     cells = np.arange(len(ordered))
     medians = (ordered[cells, (counts - 1) // 2] + ordered[cells, counts // 2]) / 2
     return np.where(counts >= FEWEST_DAYS, medians, np.nan).astype(float).reshape(-1, 24)

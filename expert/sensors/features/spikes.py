@@ -10,10 +10,12 @@ from expert.sensors.features.windows import (
     agreed,
     beyond,
     block_quantile,
+    changes,
     count_within,
     moving_mean,
     moving_median,
     quantile,
+    sums_between,
 )
 
 MEDIAN_REACH = 7  # Readings on either side. A longer fault is a plateau, not a spike.
@@ -35,7 +37,7 @@ class Spikes:
 def find_spikes(trace: Trace) -> Spikes:
     x = trace.values
     median = moving_median(x, MEDIAN_REACH)
-    moves = np.abs(np.diff(x, prepend=x[0]))
+    moves = np.abs(changes(x))
     usual_move = block_quantile(moves, trace.readings_in(2 * NOISE_HOURS, 48), 0.4)
     sound = np.abs(x - median) <= np.maximum(6 * usual_move, 5 * trace.grain)
     first = against_neighbours(trace, sound)
@@ -79,11 +81,14 @@ def spike_evidence(trace: Trace, spikes: Spikes) -> Evidence:
     score = beyond(spikes.residual / spikes.noise, LEAST_SPIKE) * ~spikes.sound
     offset = spikes.residual * (score != 0)
     company, twins = np.zeros((2, len(score)))
-    for sign in (1, -1):
-        at = np.flatnonzero((sign * offset > 0) & (sign * offset < 0.8 * trace.level))
-        company[at] = count_within(at, COMPANY_REACH) / 4
-        near, far = (count_within(offset[at], k * spikes.noise[at]) for k in (2.5, 12))
-        twins[at] = 3 * near / (far + 5)
+    at = np.flatnonzero(
+        (np.abs(offset) > 2 * trace.tolerance) & (np.abs(offset) < 0.8 * trace.level)
+    )
+    signs, reach = np.sign(offset[at]), (at - COMPANY_REACH, at + COMPANY_REACH)
+    lean = sums_between(signs, *(at.searchsorted(end) for end in reach))  # Noise goes both ways.
+    company[at] = np.maximum(signs * lean - 1, 0) / 4
+    near, far = (count_within(offset[at], k * spikes.noise[at]) for k in (2.5, 12))
+    twins[at] = 3 * near / (far + 5)
     sizes = np.abs(spikes.residual)
     usual = max(quantile(sizes, 0.7), trace.tolerance / 8)
     roughness = moving_mean(np.minimum(sizes / usual, 12), trace.readings_in(ROUGH_HOURS, 6))
@@ -92,5 +97,5 @@ def spike_evidence(trace: Trace, spikes: Spikes) -> Evidence:
         "spike_score": score,
         "spike_company": company,
         "spike_twins": twins,
-        "rough": beyond(roughness, LEAST_ROUGHNESS),
+        "rough": np.rint(beyond(roughness, LEAST_ROUGHNESS)),
     }

@@ -14,18 +14,26 @@ from expert.sensors.arrays import Floats, Indices, Mask
 from expert.sensors.features.daily import Daily
 from expert.sensors.features.spikes import local_noise
 from expert.sensors.features.trace import Evidence, Trace
-from expert.sensors.features.windows import agreed, beyond, quantile, spans, sums_between
+from expert.sensors.features.windows import (
+    agreed,
+    changes,
+    quantile,
+    running_sums,
+    spans,
+    sums_between,
+)
 
 LEAST_STEP = 3.0  # Standard deviations.
 LEAST_SUPPORT = 2.0
 BLUR = 0.2  # Each end of a ramp is the mean over this share of its length on either side.
 PARTNERS = 8  # How many steps back the start of a plateau may lie.
 LONGEST_HOURS = 14 * 24
+LONE_RARITY = 5
 LONE_STEP_HOURS = 4 * 24
-RAMP_LENGTHS = np.unique(np.geomspace(18, 3000, 72).astype(np.intp))
+RAMP_LENGTHS = np.unique(np.geomspace(18, 3000, 56).astype(np.intp))
 PLATEAU = ("plateau_worth", "plateau", "plateau_rarity", "plateau_support", "plateau_length")
 RAMP = ("ramp_worth", "ramp", "ramp_height", "ramp_rarity", "ramp_support", "ramp_length")
-_NAMES = (*PLATEAU, *RAMP, "open_ended", "lone_step")
+_NAMES = (*PLATEAU, *RAMP, "open_ended")
 
 
 @dataclass(frozen=True)
@@ -60,27 +68,34 @@ def step_evidence(trace: Trace, smooth: Floats, daily: Daily, gross: Mask) -> Ev
     evidence = {name: np.zeros(len(smooth)) for name in _NAMES}
     if not len(steps.at):
         return evidence
-    kinds = [_plateaus(trace, steps, daily), _ramps(trace, steps, natural, daily)]
+    explained, kinds = [], [_plateaus(trace, steps, daily), _ramps(trace, steps, natural, daily)]
     for kind, chosen in zip(kinds, _best_apart(kinds), strict=True):
         starts, ends = kind.starts[chosen], kind.ends[chosen]
+        explained += [starts, ends]
         inside, owner = spans(starts, ends)
         for name, values in kind.evidence.items():
             evidence[name][inside] = values[chosen][owner]
         if "ramp" in kind.evidence:
-            evidence["ramp"][inside] *= (inside - starts[owner] + 1) / (ends - starts)[owner]
-    evidence["lone_step"] = _lone_steps(trace, steps, daily)
-    evidence["lone_step"][(evidence["plateau"] != 0) | (evidence["ramp"] != 0) | gross] = 0
+            evidence["ramp"][inside] *= (
+                np.ceil(8 * (inside - starts[owner] + 1) / (ends - starts)[owner]) / 8
+            )
+    lone = _lone_steps(trace, steps, np.concatenate(explained), smooth, gross)
+    inside, owner = spans(lone.starts, lone.ends)
+    free = (evidence["plateau"][inside] == 0) & (evidence["ramp"][inside] == 0) & ~gross[inside]
+    inside, owner = inside[free], owner[free]
+    for name, values in lone.evidence.items():
+        evidence[name][inside] = values[owner]
     return evidence
 
 
 def _find_steps(trace: Trace, x: Floats, daily: Daily, gross: Mask) -> tuple[_Steps, Floats]:
     """The steps, and the series as it would run without them."""
-    moves = np.diff(x, prepend=x[0])
+    moves = changes(x)
     moves[1:][gross[1:] | gross[:-1]] = 0
-    around = np.pad(moves, 2)
+    around = np.concatenate([[0, 0], moves, [0, 0]])
     jumps = moves - 0.5 * (agreed(around[1:-3], around[4:]) + agreed(around[:-4], around[3:-1]))
-    waits = np.maximum(np.diff(trace.hours, prepend=trace.hours[0]) / trace.interval, 1)
-    noise = local_noise(trace, jumps / waits) * waits**0.75
+    waits = np.maximum(changes(trace.hours) / trace.interval, 1)
+    noise = local_noise(trace, jumps / waits) * np.sqrt(waits * np.sqrt(waits))
     at = np.flatnonzero(np.abs(jumps) > np.maximum(LEAST_STEP * noise, 1.5 * trace.tolerance))
     at = at[np.abs(moves[at]) > 0.5 * np.abs(jumps[at])]
     moves[at] -= jumps[at]
@@ -90,7 +105,7 @@ def _find_steps(trace: Trace, x: Floats, daily: Daily, gross: Mask) -> tuple[_St
     noise = np.concatenate([spread[:1], noise[at], spread[1:]])
     clear = np.abs(size) >= LEAST_STEP * noise
     at, size, noise = np.concatenate([[0], at, [len(x)]])[clear], size[clear], noise[clear]
-    habit = max(quantile(np.abs(jumps), 0.99), trace.tolerance / 2)
+    habit = max(quantile(np.abs(jumps), min(0.99, 1 - 6 / len(x))), trace.tolerance / 2)
     return _Steps(at, size, noise, (at > 0) & (at < len(x)), habit), moves.cumsum()
 
 
@@ -110,21 +125,38 @@ def _plateaus(trace: Trace, steps: _Steps, daily: Daily) -> _Episodes:
     support = (2 * anomaly * height - height**2 / 2) / daily.spread[starts] ** 2 / 2
     edges = steps.surprise[first] + steps.surprise[last] - mismatch / 2
     worth = edges + np.clip(support, -4, 4) - np.log(ends - starts) - 4
-    evidence = {
+    open_ended = 1.0 - (steps.real[first] & steps.real[last])
+    evidence = _plateau_evidence(
+        trace, steps, worth, height, anomaly / height, ends - starts, open_ended
+    )
+    return _Episodes(starts, ends, worth, evidence)
+
+
+def _plateau_evidence(
+    trace: Trace,
+    steps: _Steps,
+    worth: Floats,
+    height: Floats,
+    support: Floats,
+    length: Indices,
+    open_ended: Floats,
+) -> Evidence:
+    return {
         "plateau": height / trace.tolerance,
         "plateau_worth": worth / 5,
-        "plateau_support": np.clip(anomaly / height, -0.5, 1.5),
-        "plateau_length": np.log(ends - starts),
+        "plateau_support": support.clip(0, 1),
+        "plateau_length": np.log(np.minimum(length, 200)),
         "plateau_rarity": np.abs(height) / steps.habit,
-        "open_ended": 1.0 - (steps.real[first] & steps.real[last]),
+        "open_ended": open_ended,
     }
-    return _Episodes(starts, ends, worth, evidence)
 
 
 def _ramps(trace: Trace, steps: _Steps, natural: Floats, daily: Daily) -> _Episodes:
     """The climb before each step that best accounts for it, as a random walk would judge."""
-    lengths = RAMP_LENGTHS[: max(RAMP_LENGTHS.searchsorted(len(natural) // 2), 1)]
-    series = [np.append(0, y.cumsum()) for y in (natural, natural - daily.usual)]
+    lengths = np.minimum(
+        RAMP_LENGTHS[: RAMP_LENGTHS.searchsorted(len(natural) // 2) + 1], len(natural)
+    )
+    series = [running_sums(y) for y in (natural, natural - daily.usual)]
     wanders = [_wander(sums, lengths) for sums in series]
     sums, wander = min(zip(series, wanders, strict=True), key=lambda pair: pair[1].sum())
     ends, height = steps.at, -steps.size[:, None]
@@ -162,8 +194,8 @@ def _rise(sums: Floats, ends: Indices, lengths: Indices) -> Floats:
 
 def _wander(sums: Floats, lengths: Indices) -> Floats:
     """How far a series usually moves over each of these numbers of readings."""
-    ends = np.linspace(np.minimum(lengths, len(sums) - 1), len(sums) - 1, 101).astype(np.intp)
-    return np.asarray(1.5 * np.sort(np.abs(_rise(sums, ends, lengths)), axis=0)[50])
+    ends = lengths + (np.linspace(0, 1, 41)[:, None] * (len(sums) - 1 - lengths)).astype(np.intp)
+    return np.asarray(1.5 * np.sort(np.abs(_rise(sums, ends, lengths)), axis=0)[20])
 
 
 def _best_apart(kinds: list[_Episodes]) -> list[Mask]:
@@ -185,12 +217,33 @@ def _best_apart(kinds: list[_Episodes]) -> list[Mask]:
     return np.split(chosen, [len(kinds[0].worth)])
 
 
-def _lone_steps(trace: Trace, steps: _Steps, daily: Daily) -> Floats:
-    """How much of the last large step still shows against the days before."""
-    large = steps.real & (steps.score > 2 * LEAST_STEP) & (np.abs(steps.size) > 3 * steps.habit)
-    starts, size = steps.at[large], steps.size[large]
-    fades = trace.hours.searchsorted(trace.hours[starts] + LONE_STEP_HOURS)
-    inside, owner = spans(starts, np.minimum(fades, np.append(starts[1:], len(trace.hours))))
-    lasting = np.zeros(len(trace.hours))
-    lasting[inside] = beyond(agreed(size[owner], daily.since[inside]) / trace.tolerance, 2)
-    return lasting
+def _lone_steps(
+    trace: Trace, steps: _Steps, explained: Indices, x: Floats, gross: Mask
+) -> _Episodes:
+    """A large step with no way back, if it has moved the level, starts a plateau of some days.
+
+    A repair that returns the probe to the level of the week before has moved it nowhere.
+    """
+    large = (
+        steps.real
+        & (steps.score > 2 * LEAST_STEP)
+        & (np.abs(steps.size) > LONE_RARITY * steps.habit)
+    )
+    at, shift = steps.at[large], steps.size[large]
+    day_after, day_before, week_before, fades = (
+        trace.hours.searchsorted(trace.hours[at - int(hours < 0)] + hours)
+        for hours in (24, -24, -7 * 24, LONE_STEP_HOURS)
+    )
+    ends = np.minimum(fades, np.append(at[1:], len(x)))
+
+    def mean(starts: Indices, ends: Indices) -> Floats:
+        return sums_between(x * ~gross, starts, ends) / (
+            sums_between(1.0 - gross, starts, ends) + 1e-9
+        )
+
+    levels = mean(at, np.minimum(day_after, ends)) - mean(np.array([day_before, week_before]), at)
+    kept = (levels / shift).min(axis=0).clip(0, 1)
+    lone = (kept > 0.7) & ~np.isin(at, explained)
+    worth = 2 * steps.surprise[large] - np.log(ends - at) - 4
+    evidence = _plateau_evidence(trace, steps, worth, shift, kept, ends - at, np.ones(len(at)))
+    return _Episodes(at[lone], ends[lone], worth[lone], {k: v[lone] for k, v in evidence.items()})

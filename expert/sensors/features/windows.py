@@ -8,9 +8,16 @@ from expert.sensors.arrays import Floats, Indices, Mask
 MEDIAN_BLOCK = 2**14
 
 
+def mirrored(x: Floats, reach: int) -> Floats:
+    """`x` with its reflection on either end. `np.pad` costs too much on a short series."""
+    reach = min(reach, len(x) - 1)
+    return np.concatenate([x[reach:0:-1], x, x[-2 : -reach - 2 : -1]])
+
+
 def moving_median(x: Floats, reach: int) -> Floats:
     """The median of each value and `reach` more on either side."""
-    windows = sliding_window_view(np.pad(x.astype(np.float32), reach, "reflect"), 2 * reach + 1)
+    reach = min(reach, len(x) - 1)
+    windows = sliding_window_view(mirrored(x, reach).astype(np.float32), 2 * reach + 1)
     medians = np.empty(len(x))
     for start in range(0, len(x), MEDIAN_BLOCK):
         block = slice(start, start + MEDIAN_BLOCK)
@@ -20,17 +27,32 @@ def moving_median(x: Floats, reach: int) -> Floats:
 
 def moving_mean(x: Floats, reach: int) -> Floats:
     """The mean of each value and `reach` more on either side."""
-    reach = min(reach, len(x))
-    sums = np.pad(x, (reach + 1, reach), "symmetric").cumsum()
-    return np.asarray((sums[2 * reach + 1 :] - sums[: len(x)]) / (2 * reach + 1))
+    width = 2 * min(reach, len(x) - 1) + 1
+    sums = running_sums(mirrored(x, reach))
+    return (sums[width:] - sums[:-width]) / width
 
 
 def block_quantile(x: Floats, width: int, share: float) -> Floats:
     """For each value, a quantile of the block of about `width` values that it lies in."""
-    width = len(x) // max(round(len(x) / width), 1)
-    blocks = x[: len(x) // width * width].astype(np.float32).reshape(-1, width)
-    quantiles = np.sort(blocks)[:, int(share * width)].astype(float)
-    return np.pad(quantiles.repeat(width), (0, len(x) % width), "edge")
+    count = max(round(len(x) / width), 1)
+    widths = np.full(count, width := len(x) // count)
+    widths[-1] += len(x) - count * width
+    blocks = x[: count * width].astype(np.float32).reshape(count, width)
+    return np.sort(blocks)[:, int(share * width)].astype(float).repeat(widths)
+
+
+def changes(x: Floats) -> Floats:
+    """Each value less the one before it, and 0 for the first."""
+    moves = np.zeros(len(x))
+    np.subtract(x[1:], x[:-1], out=moves[1:])
+    return moves
+
+
+def running_sums(x: Floats) -> Floats:
+    """Item `i` is the sum of the first `i` values."""
+    sums = np.zeros(len(x) + 1)
+    x.cumsum(out=sums[1:])
+    return sums
 
 
 def quantile(x: Floats, share: float = 0.5) -> float:
@@ -46,7 +68,7 @@ def count_within(values: Floats | Indices, reach: Floats | float) -> Indices:
 
 
 def sums_between(x: Floats, starts: Indices, ends: Indices) -> Floats:
-    sums = np.concatenate([[0], x.cumsum()])
+    sums = running_sums(x)
     return np.asarray(sums[ends] - sums[starts])
 
 
@@ -54,6 +76,11 @@ def runs(mask: Mask) -> tuple[Indices, Indices]:
     """Where each run of True starts, and the index just after it."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges[::2], edges[1::2]
+
+
+def coarse(x: Floats, step: float) -> Floats:
+    """Rounded, so that neighbouring readings often share their features and their label."""
+    return np.rint(x / step) * step
 
 
 def spans(starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
@@ -70,4 +97,4 @@ def agreed(a: Floats, b: Floats) -> Floats:
 
 def beyond(x: Floats, margin: float) -> Floats:
     """What is left of each value once `margin` is taken off its size."""
-    return x - np.clip(x, -margin, margin)
+    return x - x.clip(-margin, margin)
