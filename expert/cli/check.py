@@ -1,9 +1,13 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from expert.cli.options import kb_option
 from expert.errors import ExpertError, ExpertErrors
+
+if TYPE_CHECKING:
+    from expert.kb import KnowledgeBase
 
 
 @click.command("check")
@@ -22,7 +26,7 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
 
     try:
         kb = load_kb(folder or kb_folder)
-        mistakes = kb.gaps
+        mistakes = (*kb.gaps, *_scan_mistakes(kb))
     except ExpertErrors as errors:
         mistakes = errors.errors
     if mistakes:
@@ -38,3 +42,15 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
         load_network(kb)
     except ExpertError as error:
         click.echo(printable(f"{error} Until then the rules diagnose alone."))
+
+
+def _scan_mistakes(kb: "KnowledgeBase") -> tuple[ExpertError, ...]:
+    """In the files that only a scan reads. A base without them is not meant for scanning."""
+    from expert.telemetry.checkbook import load_checkbook
+
+    try:
+        if (kb.folder / "knowledge" / "checks.yaml").exists():
+            load_checkbook(kb)
+    except ExpertError as error:
+        return error.errors if isinstance(error, ExpertErrors) else (error,)
+    return ()

@@ -38,7 +38,7 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
     from expert.views.console import note, show
     from expert.views.scan import summary_lines
 
-    kb, folder = open_kb(kb_folder), _checked(folder) if folder else _new_folder()
+    kb, folder = open_kb(kb_folder, learning=False), _checked(folder) if folder else _new_folder()
     farm = demo_farm(date.today())
     for node, table in farm.items():
         write_table(table, folder / _LOGS / f"{node}.csv")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from expert.cli.options import (
-    INPUT_FILE,
     INPUT_FILE_OR_STDIN,
     format_option,
     is_for_people,
     kb_option,
+    model_option,
     open_kb,
     output_option,
     symptom_option,
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="A logger's file. The sensor classifier's label for it joins the symptoms.",
 )
-@click.option("--model", type=INPUT_FILE, metavar="FILE", help="One from `expert sensor train`.")
+@model_option
 @click.option(
     "--engine",
     "engine_name",
@@ -45,7 +45,7 @@ def command(
     file: Path | None,
     symptom_arguments: tuple[str, ...],
     readings: Path | None,
-    model: Path | None,
+    model_path: Path | None,
     engine_name: "EngineName",
     output: Path | None,
     format_name: str | None,
@@ -68,11 +68,11 @@ def command(
 
     if file and (symptom_arguments or readings):
         raise click.UsageError("FILE holds whole cases, so it goes without -s and --readings.")
-    if model and not readings:
+    if model_path and not readings:
         raise click.UsageError("--model needs --readings FILE.")
     if not (file or symptom_arguments or readings) and sys.stdin.isatty():
         raise click.UsageError("Give FILE or -s NAME. To be asked instead, run `expert ask`.")
-    refuse_overwriting(output, [file, readings, model])
+    refuse_overwriting(output, [file, readings, model_path])
     engine = engine_for(open_kb(kb_folder), engine_name)
     if engine.notice:
         note(engine.notice)
@@ -80,7 +80,7 @@ def command(
     if readings:
         from expert.cli.diagnose_readings import diagnose_readings
 
-        diagnose_readings(engine, readings, model, symptoms, output, format_name)
+        diagnose_readings(engine, readings, model_path, symptoms, output, format_name)
     elif symptoms:
         _one(diagnose(symptoms, kb=engine.kb, engine=engine_name), output, format_name)
     else:

@@ -49,6 +49,33 @@ symptom_option = click.option(
 )
 
 
+def _parse_columns(_: object, __: object, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r}. Write it like field1=ph.")
+    return {name.strip(): use.strip() for name, _, use in (t.rpartition("=") for t in texts)}
+
+
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_parse_columns,
+    metavar="NAME=CHANNEL",
+    help="What a column holds, such as `field1=ph`. Give it once for each.",
+)
+date_order_option = click.option(
+    "--date-order", metavar="ORDER", help="day-first, month-first or year-first."
+)
+model_option = click.option(
+    "--model",
+    "model_path",
+    type=INPUT_FILE,
+    metavar="MODEL",
+    help="One from `expert sensor train`; by default, the shipped one.",
+)
+
+
 def open_kb(folder: Path | None, *, learning: bool = True) -> "KnowledgeBase":
     """The base that `--kb` chose, with the priors that the user's cases teach.
 

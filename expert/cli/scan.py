@@ -11,8 +11,11 @@ import click
 from expert.cli.options import (
     INPUT_FILE,
     OUTPUT_FILE,
+    column_option,
+    date_order_option,
     format_option,
     kb_option,
+    model_option,
     open_kb,
     output_option,
 )
@@ -61,26 +64,6 @@ def _parse_fail_on(_: object, __: object, texts: tuple[str, ...]) -> set[str]:
     return words
 
 
-def _parse_columns(_: object, __: object, texts: tuple[str, ...]) -> dict[str, str]:
-    for text in texts:
-        if "=" not in text:
-            raise click.BadParameter(f"{text!r}. Write it like field1=ph.")
-    return {name.strip(): use.strip() for name, _, use in (t.rpartition("=") for t in texts)}
-
-
-column_option = click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=_parse_columns,
-    metavar="NAME=CHANNEL",
-    help="What a column holds, such as `field1=ph`. Give it once for each.",
-)
-date_order_option = click.option(
-    "--date-order", metavar="ORDER", help="day-first, month-first or year-first."
-)
-
-
 @click.command("scan")
 @click.argument(
     "paths",
@@ -116,7 +99,7 @@ date_order_option = click.option(
 @click.option(
     "--battery", metavar="TYPE", help="Such as lead_acid_12v; by default, by its voltage."
 )
-@click.option("--model", type=INPUT_FILE, metavar="FILE", help="One from `expert sensor train`.")
+@model_option
 @kb_option
 def command(
     paths: tuple[Path, ...],
@@ -132,7 +115,7 @@ def command(
     columns: dict[str, str],
     date_order: str | None,
     battery: str | None,
-    model: Path | None,
+    model_path: Path | None,
     kb_folder: Path | None,
 ) -> None:
     """Find problems in logger files, and their causes.
@@ -152,9 +135,9 @@ def command(
     )
     outputs.check()
     kb = open_kb(kb_folder)
-    site, classifier = _site(site_file, battery, kb), load_model(model)
+    site, classifier = _site(site_file, battery, kb), load_model(model_path)
     loggers = read(paths, site, kb, columns, date_order)
-    outputs.spare([*loggers.paths, site_file, model])
+    outputs.spare([*loggers.paths, site_file, model_path])
     _tell_what_was_read(loggers, everything)
     digest = examine(loggers, site, kb, since, classifier)
     outputs.write(digest, loggers, everything=everything)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from rich.cells import cell_len
 
+from expert.cases import remarks
 from expert.telemetry.results import Incident, Urgency
 from expert.telemetry.wording import figure
 from expert.views.console import printable
@@ -118,7 +119,8 @@ def _problem(digest: Digest, incidents: Sequence[Incident], room: _Room) -> Iter
         yield _line(f"{' '.join(filter(None, story))} [{digest.ids[incident]}]", _DEEPER)
     yield from _also(incidents[len(shown) :], _DEEPER)
     if lead.kind == "equipment":
-        yield _line(_causes(lead), f"{_DEEPER}Cause: ")
+        from_cases = remarks(digest.kb, lead.faults).values()
+        yield _line(" ".join([_causes(lead), *from_cases]), f"{_DEEPER}Cause: ")
     yield from _steps(lead, room, _DEEPER)
     if lead.kind == "equipment" and lead.check_next not in ("", *lead.advice):
         yield _line(lead.check_next, f"{_DEEPER}Check: ")

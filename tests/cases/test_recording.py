@@ -157,3 +157,14 @@ def test_a_wrong_table_adds_nothing(expert, table, message):
 def test_notes_stay_text_on_a_terminal(expert):
     expert("cases", "add", "-s", "X18", "--fault", "Y9", "--note", "[red]\x1b[2J")
     assert "[red]\\x1b[2J" in expert("cases", "list").stdout
+
+
+def test_a_scan_says_what_such_cases_were(expert, tmp_path):
+    expert("demo", "-o", tmp_path / "demo")
+    scan = tmp_path / "demo" / "scan.json"
+    silent = next(i for i in json.loads(scan.read_text())["incidents"] if "X5" in i["symptoms"])
+    expert("cases", "add", "--incident", scan, "--id", silent["id"], "--fault", "Y10")
+    shown = expert("scan", tmp_path / "demo" / "logs", "--report", tmp_path / "r.html").stdout
+    remark = "1 of 1 such case here was: SIM card fault."
+    assert remark in " ".join(shown.split())
+    assert remark in (tmp_path / "r.html").read_text(encoding="utf-8")

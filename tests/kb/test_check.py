@@ -141,3 +141,8 @@ def test_an_input_under_no_fault_is_reported(own_kb, expert, tree):
     first = expert("check", own_kb.folder, code=2).stderr.splitlines()[0]
     assert "extra.yaml:1: " in first
     assert "makes no rule" in first
+
+
+def test_the_scans_checks_are_checked_too(own_kb, expert):
+    own_kb.edit("knowledge/checks.yaml", "{data_unchanged: yes}", "{data_unchangd: yes}")
+    assert "Did you mean 'data_unchanged'?" in expert("check", own_kb.folder, code=2).stderr

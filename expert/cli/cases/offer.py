@@ -5,8 +5,8 @@ from datetime import date
 
 from expert.cases import CaseBook, confirmed_case
 from expert.cases.case import fault_name
+from expert.cli.ask.replies import Replies, choose, find_fault
 from expert.cli.cases.recording import record
-from expert.cli.replies import Replies, choose, find_fault
 from expert.diagnosis.interview import Interview
 from expert.errors import ExpertError
 from expert.kb import Fault

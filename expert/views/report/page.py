@@ -10,6 +10,7 @@ from math import inf
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from expert.cases import remarks
 from expert.telemetry.checkbook import load_checkbook
 from expert.telemetry.oxygen import CHANNEL as OXYGEN
 from expert.telemetry.results import Incident
@@ -147,6 +148,9 @@ class _Page:
         later.difference_update(*(fault.advice for fault in incident.faults[:1]))
         later.difference_update(incident.diagnosis.warnings if incident.diagnosis else ())
         return [step for step in incident.advice if step not in later]
+
+    def from_cases(self, incident: Incident) -> dict[str, str]:
+        return remarks(self.digest.kb, incident.faults)
 
     def tree(self, incident: Incident) -> Markup | None:
         """The tree of the likeliest cause, lit by this incident's symptoms."""

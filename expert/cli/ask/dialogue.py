@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
+from expert.cli.ask.keeping import Keeper
+from expert.cli.ask.opening import WHY, Opening
+from expert.cli.ask.replies import Replies, choose, find_fault, named_answer, yes_or_no
 from expert.cli.cases.offer import offer_to_record
-from expert.cli.keeping import Keeper
-from expert.cli.opening import WHY, Opening
-from expert.cli.replies import Replies, choose, find_fault, named_answer, yes_or_no
 from expert.diagnosis.interview import Interview, Repair
 from expert.errors import ExpertError
 from expert.kb import Kind, Symptom

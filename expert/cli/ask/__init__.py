@@ -37,9 +37,9 @@ def command(
     kb_folder: Path | None,
 ) -> None:
     """Answer a few questions, then try repairs until one helps."""
-    from expert.cli.dialogue import Dialogue, Quit
-    from expert.cli.keeping import Keeper
-    from expert.cli.replies import Replies
+    from expert.cli.ask.dialogue import Dialogue, Quit
+    from expert.cli.ask.keeping import Keeper
+    from expert.cli.ask.replies import Replies
     from expert.diagnosis import parse_symptom_arguments
     from expert.diagnosis.interview import Interview
     from expert.diagnosis.saved import load_interview

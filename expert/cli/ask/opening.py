@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from expert.cli.replies import choose
+from expert.cli.ask.replies import choose
 from expert.diagnosis.complaints import complaints, matching_complaints
 from expert.errors import ExpertError
 from expert.kb import Condition, KnowledgeBase
