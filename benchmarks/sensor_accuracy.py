@@ -57,9 +57,7 @@ def field(full):
         print(line.format(f"{name}, of {len(sites)} sites", *table[-1]), flush=True)
     ours, raw, *trees = means = np.mean(table, axis=0)
     print(line.format("mean", *means))
-    print(
-        f"  {(1 - ours) / (1 - raw):.2f} of raw's error; {ours - max(trees):+.3f} on the better trees"
-    )
+    print(f"  {(1 - ours) / (1 - raw):.2f} of raw's error; {ours - max(trees):+.3f} on the trees")
 
 
 def shipped(full):

@@ -35,7 +35,7 @@ def read_site(name, channels=None):
 
 
 def paper_split(site, rate, seed):
-    """Scattered faults on all channels: the rows with a fifth of the labels hidden, and all labels."""
+    """Scattered faults on all channels: rows with a fifth of the labels hidden, and the truth."""
     spoiled = inject(site.channels, rate=rate, seed=seed)
     count = len(site.time)
     hidden = np.random.default_rng([seed, 1]).permutation(count) < TEST_SHARE * count
@@ -43,7 +43,7 @@ def paper_split(site, rate, seed):
 
 
 def paper_protocol(site, rate, seed, **options):
-    """Scores on the hidden rows. `options` go to `train`; with none, it is `expert sensor train`."""
+    """Scores on the hidden rows. `options` go to `train`; the defaults are the command's."""
     rows, truth = paper_split(site, rate, seed)
     given = train([rows], seed=seed, **options).classify(rows.time, rows.channels).rows
     return score(truth[rows.labels == ""], given[rows.labels == ""])

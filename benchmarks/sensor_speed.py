@@ -43,9 +43,7 @@ def search(device):
     model = train([rows], device=device)
     ours = time.perf_counter() - start
     taught = rows.labels != ""
-    print(
-        f"{taught.sum():,} rows, 40 x 200 search, with features, metric and final fit: {ours:.1f} s"
-    )
+    print(f"{taught.sum():,} rows, features, metric, 40 x 200 search, final fit: {ours:.1f} s")
 
     x = model.metric(describe(rows.time, rows.channels, model.probes).of_rows().dense(len(truth)))
     found = {name: getattr(model.classifier, name) for name in ("C", "delta", "n", "d", "lam")}

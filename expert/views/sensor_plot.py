@@ -34,7 +34,8 @@ def plot_evaluation(
         atomic_path(path) as scratch,
     ):
         figure = Figure(figsize=(14, max(5.5, 1.8 + 1.1 * len(channels))), layout="constrained")
-        left, right = map(figure.add_subfigure, figure.add_gridspec(1, 2, width_ratios=[2, 3]))
+        grid = figure.add_gridspec(1, 2, width_ratios=[2, 3])
+        left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
         _confusion(left.subplots(), scores)
         heights = [1] * len(channels) + [1.6]
         *panels, strip = right.subplots(len(heights), sharex=True, height_ratios=heights)

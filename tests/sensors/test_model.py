@@ -37,7 +37,8 @@ def test_a_run_is_named_on_its_own_channel_alone(fault, minutes, rows):
     time, channels = pond(3000 * minutes / 1440, minutes, ph_swing=0.3)
     spoil(channels["ph"], fault, rows)
     labels = load_model().classify(time, channels)
-    assert (labels.of("ph")[rows] == fault).mean() > 0.7
+    plain = slice(-50 if fault == "drift" else 0, None)  # A drift starts too small to see.
+    assert (labels.of("ph")[rows][plain] == fault).all()
     assert (labels.rows != "normal").sum() < 190
     assert set(labels.row_channels[rows]) <= {"ph", ""}
 
@@ -45,8 +46,8 @@ def test_a_run_is_named_on_its_own_channel_alone(fault, minutes, rows):
 @pytest.mark.parametrize("days", [4, 20])
 def test_a_step_that_never_comes_back_is_a_bias(days):
     time, channels = pond(days, ph_swing=0.3)
-    spoil(channels["ph"], "bias", slice(250, None))
-    assert (load_model().classify(time, channels).of("ph")[250:350] == "bias").all()
+    spoil(channels["ph"], "bias", slice(-130, None))
+    assert (load_model().classify(time, channels).of("ph")[-130:] == "bias").all()
 
 
 @pytest.mark.parametrize("water", waters())

@@ -5,8 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from expert.cli.options import INPUT_FILE, kb_option
-from expert.cli.scan import column_option, date_order_option
+from expert.cli.options import column_option, date_order_option, kb_option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -22,13 +21,6 @@ def reading_options(command: Command) -> Command:
     return column_option(date_order_option(kb_option(command)))
 
 
-model_option = click.option(
-    "--model",
-    "model_path",
-    type=INPUT_FILE,
-    metavar="MODEL",
-    help="One from `expert sensor train`; by default, the shipped one.",
-)
 device_option = click.option(
     "--device",
     type=click.Choice(["cpu", "cuda", "torch-cpu"], case_sensitive=False),

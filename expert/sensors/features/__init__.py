@@ -17,7 +17,7 @@ from expert.sensors.features.gross import frozen, gains, zero_runs
 from expert.sensors.features.shared import shared_offset, trend_lead
 from expert.sensors.features.spikes import Spikes, find_spikes, spike_evidence
 from expert.sensors.features.trace import Evidence, Trace
-from expert.sensors.features.windows import beyond, coarse, moving_mean, quantile
+from expert.sensors.features.windows import beyond, coarse
 from expert.sensors.probes import Probe
 
 # A row takes each group from one channel: the one in which the group's first feature is largest.
@@ -119,4 +119,4 @@ def _features(
 
 def _squeezed(values: NDArray[np.floating]) -> Floats:
     """Linear near 0 and logarithmic far from it, so that one wild value sets no scale."""
-    return np.arcsinh(values.clip(-LARGEST_FEATURE, LARGEST_FEATURE)).astype(float)
+    return np.asarray(np.arcsinh(values.clip(-LARGEST_FEATURE, LARGEST_FEATURE)), float)

@@ -46,7 +46,7 @@ class _Steps:
 
     @property
     def score(self) -> Floats:
-        return np.abs(self.size / self.noise)
+        return np.asarray(np.abs(self.size / self.noise))
 
     @property
     def surprise(self) -> Floats:
@@ -125,7 +125,7 @@ def _plateaus(trace: Trace, steps: _Steps, daily: Daily) -> _Episodes:
     support = (2 * anomaly * height - height**2 / 2) / daily.spread[starts] ** 2 / 2
     edges = steps.surprise[first] + steps.surprise[last] - mismatch / 2
     worth = edges + np.clip(support, -4, 4) - np.log(ends - starts) - 4
-    open_ended = 1.0 - (steps.real[first] & steps.real[last])
+    open_ended = np.where(steps.real[first] & steps.real[last], 0.0, 1.0)
     evidence = _plateau_evidence(
         trace, steps, worth, height, anomaly / height, ends - starts, open_ended
     )
@@ -238,7 +238,7 @@ def _lone_steps(
 
     def mean(starts: Indices, ends: Indices) -> Floats:
         return sums_between(x * ~gross, starts, ends) / (
-            sums_between(1.0 - gross, starts, ends) + 1e-9
+            sums_between(np.where(gross, 0.0, 1.0), starts, ends) + 1e-9
         )
 
     levels = mean(at, np.minimum(day_after, ends)) - mean(np.array([day_before, week_before]), at)

@@ -80,7 +80,7 @@ def runs(mask: Mask) -> tuple[Indices, Indices]:
 
 def coarse(x: Floats, step: float) -> Floats:
     """Rounded, so that neighbouring readings often share their features and their label."""
-    return np.rint(x / step) * step
+    return np.asarray(np.rint(x / step) * step)
 
 
 def spans(starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
