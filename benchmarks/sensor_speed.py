@@ -43,7 +43,7 @@ def search(device):
     model = train([rows], device=device)
     ours = time.perf_counter() - start
     taught = rows.labels != ""
-    print(f"{taught.sum():,} rows, features, metric, 40 x 200 search, final fit: {ours:.1f} s")
+    print(f"{taught.sum():,} rows, all of training, with a 40 x 200 search: {ours:.1f} s")
 
     x = model.metric(describe(rows.time, rows.channels, model.probes).of_rows().dense(len(truth)))
     found = {name: getattr(model.classifier, name) for name in ("C", "delta", "n", "d", "lam")}
@@ -51,9 +51,7 @@ def search(device):
         lambda: sklearn_candidate(x[taught], truth[taught], x[~taught], **found), TIMED_CANDIDATES
     )
     loop = each * CANDIDATES
-    print(
-        f"  scikit-learn: {each:.1f} s a candidate, so {loop / 3600:.1f} h: {loop / ours:,.0f} times"
-    )
+    print(f"  scikit-learn: {each:.1f} s each, so {loop / 3600:.1f} h: {loop / ours:,.0f} times")
     exact = HKELMClassifier(**found, scale=False, landmarks=None).fit(x[taught], truth[taught])
     ours, exact = (c.score(x[~taught], truth[~taught]) for c in (model.classifier, exact))
     print(f"  accuracy {ours:.2%}; the exact solver, with the same parameters, {exact:.2%}")

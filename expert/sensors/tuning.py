@@ -28,8 +28,8 @@ class Search:
     """
 
     tuner: Tuner = field(default_factory=UPPSO)
-    rows: int = 1600
-    landmarks: int = 96
+    rows: int = 800
+    landmarks: int = 56
     report: Report | None = None
 
 
