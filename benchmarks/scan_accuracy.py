@@ -25,7 +25,7 @@ PONDS = {
     "held out": ["56e8a695", "fc8ef4d2"],
 }
 CLEAN = ["buoy-15min", "estuary-15min", "lake-1min"]
-GAPS = {"silence", "outage", "dropouts"}
+GAPS = {"silence", "hole", "outage", "dropouts"}
 RUN = 125
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from expert.errors import ExpertError as ExpertError
     from expert.kb import load_kb as load_kb
     from expert.sensors.hkelm import HKELMClassifier as HKELMClassifier
+    from expert.telemetry.loggers import read_loggers as read_loggers
     from expert.telemetry.scanning import scan as scan
 
 # Names load on first use, so that each command pays only for the libraries that it needs.
@@ -26,6 +27,7 @@ _HOMES = {
     "learn": "expert.cases.learning",
     "ExpertError": "expert.errors",
     "HKELMClassifier": "expert.sensors.hkelm",
+    "read_loggers": "expert.telemetry.loggers",
     "scan": "expert.telemetry.scanning",
 }
 __all__ = list(_HOMES)

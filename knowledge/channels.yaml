@@ -12,12 +12,14 @@ channels:
     names: [salinity adjusted do, do adj, do, dissolved oxygen, disolved oxygen, diss oxygen,
             odo, rdo, ldo, hdo, oxygen, o2, doxy, oxy, doobs, oxigeno disuelto, oxigenio
             dissolvido, oxigeno, oxigenio, oxygene dissous, oxygene, od, sauerstoff, oksigen
-            terlarut, oksigen, oksygen, 溶解氧, 溶氧]
+            terlarut, oksigen, oksygen, sauerstoffgehalt, zuurstof, ossigeno, oxy hoa tan, oksijen,
+            ilt, syre, happi, tlen, kyslik, кислород, 溶解氧, 溶氧, 溶存酸素, 용존산소, do min]
     not_with: [charge, gain, phase, demand]
     units:
       mg/L: {spelled: [ppm, g/m3, mg l-1, mg per l], typical: [0, 30]}
       "% saturation":
-        spelled: ["%", "% sat", "% air sat", "% air saturation", sat, saturation, pct, percent, perc, "% local"]
+        spelled: ["%", "% sat", "% air sat", "% air saturation", sat, saturation, pct, percent, perc,
+                  "% local", saturacion, saturacao, saturazione, sattigung, metning]
         typical: [30, 300]
         saturation: yes
       µg/L: {spelled: [ppb], times: 0.001, typical: [1000, 30000]}
@@ -26,7 +28,8 @@ channels:
   temperature:
     label: water temperature
     names: [water temperature, water temp, temperature, temp, wtemp, wtr, tw, t, tmp,
-            temperatura, temperatur, wassertemperatur, suhu, ds18b20, 水温, 温度]
+            temperatura, temperatur, wassertemperatur, wassertemp, temperatuur, watertemperatuur,
+            suhu, nhiet đo, lampotila, температура, ds18b20, 水温, 温度, 수온]
     not_with: [air, ambient, atm, outside, room, soil, cpu, mcu, board, pcb, box, case, chip,
                enclosure, internal, logger, rtc, p, panel, battery, batt, dew, dht, coefficient,
                reference, ref]
@@ -72,12 +75,17 @@ channels:
     label: battery voltage
     # A logger's own battery (Campbell's BattV) comes before that of a sonde attached to it.
     names: [batt, battery, bat, vbat, vbatt, v battery, bv, bateria, batterie, 电池电压, 电池,
-            batt v min, batt volt min]
+            supply voltage, batt v min, batt volt min]
     not_with: [used, cycles]
     units:
       V: {spelled: [volt, volts, voltage, vdc], typical: [-1, 30]}
       mV: &millivolts {spelled: [millivolts], times: 0.001, typical: [1500, 60000]}
-      "%": {spelled: [pct, percent, percentage, soc], typical: [30, 100], usable: no}
+      "%": {spelled: [pct, percent, percentage, soc], typical: [30, 100], channel: charge}
+  charge:
+    label: battery charge
+    names: [state of charge]
+    units:
+      "%": {spelled: [pct, percent, percentage]}
   solar:
     label: solar panel voltage
     names: [solar, solar panel, pv, panel, vsolar, vpv, vpanel, 太阳能电压]
@@ -88,7 +96,7 @@ channels:
       W/m2: {typical: [60, 1500], usable: no}
   mains:
     label: mains voltage
-    names: [mains, grid, ac voltage, line voltage, vac, vmains, 市电电压]
+    names: [mains, grid, ac voltage, ac v, line voltage, vac, vmains, 市电电压]
     not_with: [power, energy, frequency]
     units:
       V: {spelled: [volt, volts, voltage, vac, vrms, rms]}
@@ -115,11 +123,24 @@ roles:
          fecha, hora, data,
          datum, zeit, uhrzeit, zeitstempel, heure, tanggal, waktu, 时间, 日期, 采集时间]
   node: [node, station, station code, pond, tank, cage, device, dev eui, logger, buoy, site,
-         location, host, sensor, estanque, tanque, teich, kolam, 池塘, 节点, 设备]
+         location, host, imei, mac, sensor, estanque, tanque, piscina, viveiro, teich, becken,
+         bassin, vijver, vasca, merd, kolam, 池塘, 节点, 设备]
   channel: [channel, parameter, param, variable, field, entity, metric, measurement, quantity,
-            sensor, sensor type, characteristic, type, key, name, topic]
-  value: [value, state, reading, result, val, measurement]
-  unit: [unit, units, unit of measurement, uom]
+            sensor, sensor type, characteristic, type, key, name, topic, tag, parametro, parametre,
+            messgrosse]
+  value: [value, state, reading, result, val, measurement, payload, valor, valore, valeur, wert,
+          messwert, nilai]
+  unit: [unit, units, unit of measurement, uom, unidad, unidade, unite, einheit]
+
+# A time that is spread over several columns. Of two named `mm`, the first is the month.
+time_parts:
+  year: [year, yr, yyyy, yy, ano, jahr, annee, tahun, 年]
+  month: [month, mon, mo, mm, mes, monat, mois, bulan, 月]
+  day: [day, dd, dy, dia, tag, jour, hari, 日]
+  day_of_year: [day of year, doy, julian day, jday]
+  hour: [hour, hr, hh, hora, stunde, heure, jam, 时]
+  minute: [minute, min, mm, mn, minuto, menit, 分]
+  second: [second, sec, ss, segundo, sekunde, seconde, detik, 秒]
 
 words:
   # These say nothing about which column it is.

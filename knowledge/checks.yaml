@@ -7,6 +7,7 @@
 #   site_limit  low or high: which of a site file's limits replaces its `limit`
 #   flag        suspect or fail, for the readings that it objects to
 #   sets_aside  yes if the checks below it should not see those readings
+#   root_cause  yes if the advice for what it shows goes first, however the causes rank
 #   urgency     soon or today, while it lasts; a check without one starts no incident
 #
 # A limit is a number in the channel's unit, a duration (30min, 6h, 3d), a share of the
@@ -43,7 +44,7 @@ check_next: Compare the {channel} readings with a handheld meter.
 same_problem_within: 24h
 
 water_channels: [do, temperature, ph, conductivity, orp, ammonia]
-power_channels: [battery, solar, mains]
+power_channels: [battery, charge, solar, mains]
 # Shorter than their labels in channels.yaml.
 short_names: {do: oxygen, temperature: temperature, battery: battery, solar: panel voltage}
 
@@ -82,6 +83,12 @@ checks:
     title: Node silent
     evidence: No readings came for {duration}.
     check_next: &at_the_node See whether the node's lights are on, and its antenna is in place.
+  hole:  # A silence that ended, where nothing shows that the node was down.
+    raises: {data_missing: yes}
+    urgency: soon
+    title: Gap in the readings
+    evidence: No readings came for {duration}, and then they began again.
+    check_next: *at_the_node
   outage:
     raises: {offline: yes, data_missing: yes, network_energy: low}
     urgency: today
@@ -374,6 +381,15 @@ checks:
     evidence: >-
       The battery fell under {limit} {unit}, to {lowest}. Its kind was taken as: {kind}.
     check_next: &charging Measure whether the panel or charger gives any voltage at midday.
+  charge_low:
+    test: below
+    site_limit: low
+    channels: {charge: {limit: 20, lasts: 1h}}
+    raises: {battery_voltage: low}
+    urgency: today
+    title: Battery low
+    evidence: The battery fell under {limit} {unit}, to {lowest}.
+    check_next: *charging
   battery_high:
     test: above
     site_limit: high
@@ -387,7 +403,9 @@ checks:
     advice: [Check that the charge controller is set for this kind of battery.]
   battery_running_down:
     test: running_down
-    channels: {battery: {empty: empty, fall: 0.5%, sudden: 3d, soon: 14d, horizon: 60d}}
+    channels:
+      battery: {empty: empty, fall: 0.5%, sudden: 3d, soon: 14d, horizon: 60d}
+      charge: {empty: 0, fall: 3, sudden: 3d, soon: 14d, horizon: 30d}
     raises: {battery_unstable: yes}
     urgency: soon
     title: Battery not charging
@@ -412,6 +430,7 @@ checks:
     title: No power from the solar panel
     evidence: The panel gave at most {highest} {unit} in {duration}, daylight included.
     check_next: *charging
+    root_cause: yes
   panel_jumpy:
     test: noise
     channels: {solar: {size: 4, share: 0.35, window: 8h}}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from expert.files import builtin_folder
 from expert.yamlfile import Entry, Mistakes, read_yaml
 
 ROLES = ("time", "node", "channel", "value", "unit")
+TIME_PARTS = ("year", "month", "day", "day_of_year", "hour", "minute", "second")
 IGNORE = "ignore"
 
 _LOOKALIKES = str.maketrans({"\N{GREEK SMALL LETTER MU}": "u", "\N{DEGREE SIGN}": " "})
@@ -42,6 +43,7 @@ class Unit:
     error_codes: tuple[float, ...]
     saturation: bool
     usable: bool
+    channel: str  # Another channel, to which readings in this unit belong.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,7 @@ class Use:
 class Vocabulary:
     channels: Mapping[str, Quantity]
     roles: Mapping[str, tuple[str, ...]]
+    time_parts: Mapping[str, tuple[str, ...]]
     words: Mapping[str, frozenset[str]]
     blank_cells: frozenset[str]
     error_cells: frozenset[str]
@@ -99,14 +102,17 @@ def load_channels(path: Path | None = None) -> Vocabulary:
     """Read a `channels.yaml`, by default the shipped one, and report every mistake in it."""
     mistakes = Mistakes()
     root = read_yaml(path or builtin_folder() / "knowledge" / "channels.yaml", mistakes)
-    top = root.fields(required=["version", "channels", "roles", "words", "cells"])
+    top = root.fields(required=["version", "channels", "roles", "time_parts", "words", "cells"])
+    parts = top["time_parts"].fields(required=TIME_PARTS)
     roles = top["roles"].fields(required=ROLES)
     lists = ["filler", "not_readings", "not_times", "not_nodes", "other_units"]
     words = top["words"].fields(required=lists)
     cells = top["cells"].fields(required=["blank", "error", "error_codes"])
+    channels = top["channels"].mapping()
     vocabulary = Vocabulary(
-        {name: _quantity(name, entry) for name, entry in top["channels"].mapping().items()},
+        {name: _quantity(name, entry, channels) for name, entry in channels.items()},
         {role: _squashed(roles[role]) for role in ROLES},
+        {part: _squashed(parts[part]) for part in TIME_PARTS},
         {name: frozenset(_squashed(words[name])) for name in lists},
         frozenset(cell.text().casefold() for cell in cells["blank"].items()),
         frozenset(cell.text().casefold() for cell in cells["error"].items()),
@@ -116,13 +122,17 @@ def load_channels(path: Path | None = None) -> Vocabulary:
     return vocabulary
 
 
-def _quantity(name: str, entry: Entry) -> Quantity:
+def _quantity(name: str, entry: Entry, channels: Collection[str]) -> Quantity:
     keys = entry.fields(
         required=["label", "names", "units"], optional=["not_with", "vital", "helper"]
     )
     units: dict[str, Unit] = {}
     for unit_name, unit_entry in keys["units"].mapping().items():
         unit, spellings = _unit(unit_name, unit_entry)
+        if unit.channel and unit.channel not in channels:
+            unit_entry.complain(
+                f"Unknown channel {unit.channel!r}.", suggest(unit.channel, channels)
+            )
         units |= dict.fromkeys([squash(unit_name), *spellings], unit)
     if not units:
         keys["units"].complain("The channel has no unit.", "Add one, such as 'mg/L: {}'.")
@@ -138,9 +148,8 @@ def _quantity(name: str, entry: Entry) -> Quantity:
 
 
 def _unit(name: str, entry: Entry) -> tuple[Unit, tuple[str, ...]]:
-    keys = entry.fields(
-        optional=["spelled", "times", "plus", "typical", "error_codes", "saturation", "usable"]
-    )
+    marks = ["saturation", "usable", "channel"]
+    keys = entry.fields(optional=["spelled", "times", "plus", "typical", "error_codes", *marks])
     typical = _numbers(keys["typical"])
     if len(typical) not in (0, 2):
         keys["typical"].complain("A range has two ends.", "Write it as [low, high].")
@@ -152,6 +161,7 @@ def _unit(name: str, entry: Entry) -> tuple[Unit, tuple[str, ...]]:
         error_codes=_numbers(keys["error_codes"]),
         saturation="saturation" in keys and keys["saturation"].flag(),
         usable="usable" not in keys or keys["usable"].flag(),
+        channel=keys["channel"].text(),
     )
     return unit, _squashed(keys["spelled"])
 

@@ -22,15 +22,8 @@ TESTS: dict[str, Test] = {
     test.__name__: test
     for test in (
         *(values.below, values.above, values.mostly_below, values.zero, values.stuck),
-        *(
-            values.spike,
-            values.noise,
-            values.straight,
-            values.hovering,
-            steps.biased,
-            steps.drifted,
-            steps.fouled,
-        ),
+        *(values.spike, values.noise, values.straight, values.hovering),
+        *(steps.biased, steps.drifted, steps.fouled),
         *(power.running_down, power.dark, power.fallen),
     )
 }
@@ -38,7 +31,7 @@ TESTS: dict[str, Test] = {
 BUILT_IN = (
     *("silence", "outage", "power_lost", "others_reporting", "dropouts", "channel_silent"),
     *("signal_was_weak", "signal_was_strong", "battery_was_sound", "error_code", "garbled"),
-    *("other_label", "panel_dark", "oxygen_never_recovers"),
+    *("hole", "other_label", "panel_dark", "oxygen_never_recovers"),
 )
 BUILT_IN_LIMITS: dict[str, Callable[..., object]] = {
     "silence": gaps.silences,
@@ -81,6 +74,7 @@ class Check:
     raises: Mapping[str, str]  # Symptom code -> level.
     flag: Flag | None
     sets_aside: bool
+    root_cause: bool
     urgency: Urgency | None
     title: str
     evidence: str
@@ -159,9 +153,8 @@ def load_checkbook(kb: KnowledgeBase) -> Checkbook:
 
 def _check(name: str, entry: Entry, kb: KnowledgeBase) -> Check:
     words = ["site_limit", "label", "title", "evidence", "advice", "check_next"]
-    fields = entry.fields(
-        optional=["test", "limits", "channels", "raises", "flag", "sets_aside", "urgency", *words]
-    )
+    marks = ["flag", "sets_aside", "root_cause", "urgency"]
+    fields = entry.fields(optional=["test", "limits", "channels", "raises", *marks, *words])
     test = TESTS.get(_one_of(fields["test"], TESTS))
     shared = {key: _limit(limit) for key, limit in fields["limits"].mapping().items()}
     if name in BUILT_IN_LIMITS:
@@ -187,6 +180,7 @@ def _check(name: str, entry: Entry, kb: KnowledgeBase) -> Check:
         raises=_raised(fields["raises"], kb),
         flag=Flag[flag.upper()] if flag else None,
         sets_aside="sets_aside" in fields and fields["sets_aside"].flag(),
+        root_cause="root_cause" in fields and fields["root_cause"].flag(),
         urgency=Urgency[urgency.upper()] if urgency else None,
         title=_template(fields["title"]),
         evidence=_template(fields["evidence"]),

@@ -17,6 +17,7 @@ TOGETHER = 2 * HOUR
 UNRELATED = 7 * DAY  # Records that come no nearer than this are not of one farm at one time.
 STRAGGLERS = 0.1  # An outage may spare this share of the nodes, such as one with its own modem.
 STRAY_READINGS = 10
+BRIEF = 6 * HOUR  # Too soon for anyone to have noticed, come out and changed a battery.
 _LAST_READINGS = (
     ("battery_was_sound", "battery", "normal_low", operator.ge),
     ("signal_was_weak", "signal", "half_low", operator.le),
@@ -141,13 +142,20 @@ def _in_context(
     def sign(check: str, channel: str | None, **numbers: float) -> Episode:
         return replace(silence, check=book.checks[check], channel=channel, numbers=numbers)
 
-    yield replace(silence, check=book.checks["power_lost"]) if lost_power else silence
-    if others:
-        yield sign("others_reporting", None, count=others)
-    if lost_power:
-        return
-    for check, channel, point, compare in _LAST_READINGS:
+    before = {}
+    for check, channel, point, compare in () if lost_power else _LAST_READINGS:
         if scale := review.scales.get(channel):
             values = review.values_between(channel, silence.start - HOUR, silence.start)
             if len(values) and compare(last := quantile(values, 0.5), SCALE_POINTS[point](scale)):
-                yield sign(check, channel, last=last)
+                before[check] = sign(check, channel, last=last)
+    # To be offline among live neighbours is to have run flat, unless the signal says otherwise.
+    battery_is_cleared = others and set(before) == {"battery_was_sound"}
+    if lost_power:
+        yield replace(silence, check=book.checks["power_lost"])
+    elif not silence.unresolved and (silence.end - silence.start <= BRIEF or battery_is_cleared):
+        yield replace(silence, check=book.checks["hole"])
+    else:
+        yield silence
+    if others:
+        yield sign("others_reporting", None, count=others)
+    yield from before.values()

@@ -17,6 +17,14 @@ from expert.telemetry.wording import fill
 MOST_NAMES_IN_TITLE = 2
 
 
+def _steps_for_root_causes(problem: Problem, diagnosis: Diagnosis) -> Iterator[str]:
+    """A dead panel is mended before the battery that it starves."""
+    roots = {code for sign in problem.signs if sign.check.root_cause for code in sign.check.raises}
+    for fault in diagnosis.faults:
+        if any(c.symptom.code in roots for rule in fault.rules for c in rule.conditions):
+            yield from fault.advice
+
+
 class Explainer:
     """A fleet shows few sets of symptoms, so each is diagnosed once."""
 
@@ -52,7 +60,8 @@ class Explainer:
         advice = [*diagnosis.warnings]
         if problem.going_on and OXYGEN in channels:
             advice.append(self.book.oxygen.wording["unwatched"])
-        advice += [step for sign in problem.signs for step in sign.check.advice] + diagnosis.advice
+        advice += [step for sign in problem.signs for step in sign.check.advice]
+        advice += [*_steps_for_root_causes(problem, diagnosis), *diagnosis.advice]
         acceptances = [self._acceptance(problem, diagnosis, review) for review in reviews]
         return Incident(
             nodes=tuple(review.readings.node for review in reviews),

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from expert.telemetry.checkbook import Checkbook
-from expert.telemetry.checks.trace import DAY, HOUR, Floats, Trace, firsts_of
+from expert.telemetry.checks.trace import DAY, HOUR, Floats, Trace, firsts_of, quantile
 from expert.telemetry.episodes import excuse_of, moment, period_at, seconds_of
 from expert.telemetry.fleet import TOGETHER, Crowd, Span, merged
 from expert.telemetry.results import Evidence, Incident, Recurrence, Urgency
@@ -20,6 +20,7 @@ from expert.telemetry.wording import fill
 
 CHANNEL = "do"
 FLICKER = 20 * 60  # A fast logger crosses the limit many times as the water does once.
+LAST_MINUTES = 5 * 60
 MOST_PONDS = 0.75
 FEWEST_NIGHTS = 3
 WEEK = 7
@@ -72,6 +73,10 @@ def _dips(trace: Trace, limit: float, review: Review, book: Checkbook) -> Iterat
     # A reading stands until the next. Before a silence it stands for good, and need not wait.
     stands = np.append(trace.waits, np.inf)[at]
     counts = np.add.reduceat(stands, firsts) >= 0.98 * book.oxygen.lasts
+    # One last flicker over the limit is no recovery.
+    lately = trace.values[trace.time.searchsorted(trace.time[-1] - LAST_MINUTES, "right") :]
+    is_low_at_end = lately[-1] < limit or quantile(lately, 0.5) < limit
+    counts[-1] |= is_low_at_end
     for first, last in zip(firsts[counts].tolist(), lasts[counts].tolist(), strict=True):
         lowest = first + int(values[first : last + 1].argmin())
         yield Dip(
@@ -80,7 +85,7 @@ def _dips(trace: Trace, limit: float, review: Review, book: Checkbook) -> Iterat
             seconds=float(time[last] - time[first] + min(stands[last], trace.interval)),
             lowest=float(values[lowest]),
             lowest_at=float(time[lowest]),
-            unresolved=bool(at[last] == len(trace) - 1 or time[last] >= review.now),
+            unresolved=bool((is_low_at_end and last == len(at) - 1) or time[last] >= review.now),
             excuse=excuse_of(unstocked[during[first]]) if during[first] >= 0 else "",
         )
 
@@ -140,7 +145,8 @@ def water_incidents(
             found.append(remark("lately", count=low, others=max(low, watched)))
         if doubts.at(dip.lowest_at):
             found.append(remark("doubt"))
-        ongoing = review.is_going_on(dip.unresolved, dip.end)
+        # Silence does not clear the water, and neither does another node's clock that runs ahead.
+        ongoing = dip.unresolved and review.now - dip.end <= WEEK * DAY
         lately = Urgency.TODAY if review.now - dip.end <= DAY else Urgency.NOTE
         yield Incident(
             nodes=(review.readings.node,),

@@ -82,7 +82,7 @@ def _unreadable_cells(review: Review, book: Checkbook, time: Floats) -> None:
             review.flags[name][bad] = check.flag or Flag.MISSING
             if name in (*book.water_channels, *book.power_channels):  # Modems often do not know.
                 written = bad | (channel.cells == Cell.VALUE)
-                review.episodes += episodes_of(
+                found = episodes_of(
                     check,
                     name,
                     Trace(time[written], channel.values[written]),
@@ -90,6 +90,8 @@ def _unreadable_cells(review: Review, book: Checkbook, time: Floats) -> None:
                     apart=book.same_problem_within,
                     periods=review.periods(name),
                 )
+                # One lost reading misleads nobody: its flag is enough.
+                review.episodes += (e for e in found if e.unresolved or e.end > e.start)
 
 
 def _silent_channels(review: Review, book: Checkbook, time: Floats, clock: Floats) -> None:

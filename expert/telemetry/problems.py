@@ -4,9 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
+
+import numpy as np
 
 from expert.telemetry.checkbook import Checkbook
-from expert.telemetry.checks.trace import HOUR
+from expert.telemetry.checks.trace import DAY, HOUR, clusters
 from expert.telemetry.episodes import Episode
 from expert.telemetry.fleet import Crowd, Span
 from expert.telemetry.results import Urgency
@@ -15,6 +18,7 @@ from expert.telemetry.review import Review
 AT_ONCE = HOUR
 FEW_DAYS_LEFT = 3
 STRAY_SHARE = 0.02
+GLITCH_READINGS, FEWEST_GLITCHES, GLITCHES_APART = 2, 3, 3 * DAY
 POWER, LINK = "power", "link"  # The parts of a node beside its probes.
 
 
@@ -82,7 +86,7 @@ def problems_of(review: Review, book: Checkbook) -> list[Problem]:
             of_probes += _overlapping(own, AT_ONCE)
     return [
         Problem(group, review)
-        for group in others + _simultaneous(of_probes)
+        for group in others + _with_glitches_joined(_simultaneous(of_probes))
         if any(episode.check.urgency for episode in group)
     ]
 
@@ -110,6 +114,23 @@ def _parts(episodes: list[Episode], book: Checkbook) -> Callable[[Episode], str]
         return channel
 
     return part_of
+
+
+def _with_glitches_joined(groups: list[list[Episode]]) -> list[list[Episode]]:
+    """A probe that gives the same bad reading every few days has one problem."""
+    joined = []
+    glitches: dict[frozenset[object], list[list[Episode]]] = defaultdict(list)
+    for group in groups:
+        if max(map(_weight, group)) <= GLITCH_READINGS:
+            glitches[frozenset((e.check, e.channel, e.excuse) for e in group)].append(group)
+        else:
+            joined.append(group)
+    for alike in glitches.values():
+        starts = np.array([group[0].start for group in alike])
+        for first, last in zip(*clusters(starts, GLITCHES_APART), strict=True):
+            run = alike[first : last + 1]
+            joined += [list(chain(*run))] if len(run) >= FEWEST_GLITCHES else run
+    return joined
 
 
 def _overlapping(episodes: list[Episode], slack: float) -> list[list[Episode]]:
@@ -152,7 +173,9 @@ def _combined(episodes: list[Episode], review: Review) -> Episode:
         for name, combine in (("count", sum), ("seconds", sum), ("lowest", min), ("highest", max)):
             if name in numbers:
                 numbers[name] = combine([episode.numbers[name] for episode in episodes])
-    return replace(last, numbers=numbers, unresolved=review.is_going_on(last.unresolved, last.end))
+    # What a probe last showed stands for a day after it falls silent.
+    is_going_on = last.unresolved and review.now - last.end <= DAY
+    return replace(last, numbers=numbers, unresolved=is_going_on)
 
 
 def _gravity(sign: Episode) -> tuple[float, ...]:

@@ -85,7 +85,7 @@ class Recurrence:
     """One node's low oxygen, where it came back on several nights."""
 
     node: str
-    incidents: tuple[Incident, ...]  # Oldest first. Each is in `Scan.incidents` too.
+    incidents: tuple[Incident, ...]  # Oldest first, from two weeks back at least, despite `since`.
     nights: int  # Nights with low oxygen, each counted from noon to noon,
     nights_watched: int  # out of those with oxygen readings.
     worst: Incident

@@ -10,7 +10,7 @@ from expert.kb.scales import Scale
 from expert.sensors.model import SensorModel
 from expert.telemetry.checkbook import Check, Checkbook
 from expert.telemetry.checks import power
-from expert.telemetry.checks.trace import DAY, Floats, Hits, Indices, Mask, Trace, quantile
+from expert.telemetry.checks.trace import Floats, Hits, Indices, Mask, Trace, quantile
 from expert.telemetry.checks.values import lasting
 from expert.telemetry.episodes import Episode, episodes_of, seconds
 from expert.telemetry.readings import Cell, NodeReadings
@@ -50,10 +50,6 @@ class Review:
 
     def periods(self, channel: str | None) -> list[Period]:
         return [p for p in self.settings.periods if not p.channels or channel in p.channels]
-
-    def is_going_on(self, unresolved: bool, end: float) -> bool:
-        """What a probe last showed stands for a day after it falls silent."""
-        return unresolved and self.now - end <= DAY
 
     def flag(self, channel: str, rows: Indices, flag: Flag | None) -> None:
         if flag:

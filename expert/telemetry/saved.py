@@ -33,7 +33,8 @@ class IncidentIds:
     def __init__(self, scan: "Scan") -> None:
         self._names: dict[int, str] = {}
         uses: Counter[str] = Counter()
-        every = (*scan.incidents, *scan.silenced)
+        earlier = (incident for recurrence in scan.recurring for incident in recurrence.incidents)
+        every = {id(one): one for one in (*scan.incidents, *scan.silenced, *earlier)}.values()
         for incident in sorted(every, key=lambda incident: (incident.start, incident.title)):
             name = _short_name(incident)
             uses[name] += 1
@@ -131,6 +132,7 @@ def _recurrence_record(recurrence: "Recurrence", ids: IncidentIds) -> dict[str, 
         "lowest": recurrence.lowest,
         "trend": recurrence.trend,
         "worst": ids[recurrence.worst],
+        "worst_start": recurrence.worst.start.isoformat(),
         "incidents": [ids[incident] for incident in recurrence.incidents],
     }
 

@@ -1,20 +1,21 @@
 """From nodes' readings to incidents."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from os import PathLike
 from pathlib import Path
 
-from expert.errors import ExpertError
+from expert.errors import ExpertError, ExpertErrors
 from expert.kb import KnowledgeBase, load_kb
 from expert.sensors.model import SensorModel
 from expert.sensors.store import load_model
 from expert.telemetry.checkbook import Checkbook, load_checkbook
+from expert.telemetry.checks.trace import DAY
 from expert.telemetry.episodes import Episode, moment, seconds, seconds_of
 from expert.telemetry.fleet import explain_silences, record_ends
 from expert.telemetry.incidents import Explainer
-from expert.telemetry.oxygen import Watch, Weather, recurrence, watch_oxygen, water_incidents
+from expert.telemetry.oxygen import WEEK, Watch, Weather, recurrence, watch_oxygen, water_incidents
 from expert.telemetry.presence import review_presence
 from expert.telemetry.readings import NodeReadings
 from expert.telemetry.results import Incident, NodeScan, Recurrence, Scan
@@ -22,9 +23,12 @@ from expert.telemetry.review import Review, review_values
 from expert.telemetry.site import Site, load_site
 from expert.telemetry.wording import fill
 
+Source = NodeReadings | str | PathLike[str]
+TREND_TIME = 2 * WEEK * DAY
+
 
 def scan(
-    readings: Iterable[NodeReadings],
+    readings: Source | Iterable[Source],
     *,
     site: Site | None = None,
     since: timedelta | datetime | None = None,
@@ -34,11 +38,12 @@ def scan(
 ) -> Scan:
     """Find what went wrong in the water and the equipment of these nodes, and why.
 
+    `readings` are nodes from `read_loggers`, or files and folders, all of which must be readable.
     `since` keeps only what was going on from then on; a duration counts back from the newest
     reading, and older readings still give context. `progress` is told the rows done and in all.
     """
-    nodes = _checked(readings)
     site, kb, model = site or Site(), kb or load_kb(), model or load_model()
+    nodes = _checked(_read(readings, site, kb))
     book = load_checkbook(kb)
     reviews: dict[str, Review] = {}
     silences: dict[str, list[Episode]] = {}
@@ -53,19 +58,19 @@ def scan(
         if progress:
             progress(done := done + len(node.time), total)
 
-    found = _incidents(reviews, silences, watches, kb, book)
+    every = _incidents(reviews, silences, watches, kb, book)
     end = max(review.now for review in reviews.values())
     cutoff = _cutoff(since, end)
     found = [
         incident
-        for incident in sorted(found, key=_most_urgent_first)
+        for incident in sorted(every, key=_most_urgent_first)
         if (reviews[incident.node].now if incident.ongoing else seconds_of(incident.end)) >= cutoff
     ]
     incidents = tuple(incident for incident in found if not incident.excuse)
     return Scan(
         incidents=incidents,
         silenced=tuple(incident for incident in found if incident.excuse),
-        recurring=_recurring(incidents, watches, cutoff),
+        recurring=_recurring(incidents, every, watches, min(cutoff, end - TREND_TIME)),
         nodes={name: _node_scan(review, book) for name, review in reviews.items()},
         unheard=tuple(name for name in site.nodes if name not in reviews),
         start=moment(min(seconds(node.time[:1])[0] for node in nodes)),
@@ -91,11 +96,27 @@ def battery_types(kb: KnowledgeBase) -> list[str]:
     return list(kinds.scales) if kinds else []
 
 
-def _checked(readings: Iterable[NodeReadings]) -> list[NodeReadings]:
+def _read(given: Source | Iterable[Source], site: Site, kb: KnowledgeBase) -> list[NodeReadings]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    sources: list[object] = [*given] if is_several else [given]  # type: ignore[misc]
+    nodes = [source for source in sources if isinstance(source, NodeReadings)]
+    paths = [source for source in sources if isinstance(source, str | PathLike)]
+    if len(nodes) + len(paths) < len(sources):
+        mend = "Pass paths, or `read_loggers(paths).nodes`."
+        raise ExpertError("These are not readings.", mend=mend)
+    if not paths:
+        return nodes
+    from expert.telemetry.loggers import read_loggers  # Only files need polars.
+
+    loggers = read_loggers(paths, site=site, channels_file=kb.knowledge_file("channels.yaml"))
+    if loggers.failures:
+        raise ExpertErrors(loggers.failures)
+    return nodes + loggers.nodes
+
+
+def _checked(readings: list[NodeReadings]) -> list[NodeReadings]:
     nodes: dict[str, NodeReadings] = {}
-    for node in readings if isinstance(readings, Iterable) else [readings]:
-        if not isinstance(node, NodeReadings):
-            raise ExpertError("These are not readings.", mend="Pass `read_loggers(paths).nodes`.")
+    for node in readings:
         if len(node.time) and nodes.setdefault(node.node, node) is not node:
             raise ExpertError(f"Two nodes are named {node.node!r}.", mend="Merge or rename them.")
     if not nodes:
@@ -141,17 +162,16 @@ def _most_urgent_first(incident: Incident) -> tuple[object, ...]:
 
 
 def _recurring(
-    incidents: Iterable[Incident], watches: dict[str, Watch], cutoff: float
+    reported: Iterable[Incident], every: Iterable[Incident], watches: dict[str, Watch], since: float
 ) -> tuple[Recurrence, ...]:
-    by_node: dict[str, list[Incident]] = defaultdict(list)
-    for incident in incidents:
-        if incident.kind == "water":
-            by_node[incident.node].append(incident)
-    every = (
-        recurrence(sorted(own, key=lambda incident: incident.start), watches[node], cutoff)
-        for node, own in by_node.items()
-    )
-    return tuple(filter(None, every))
+    """For the nodes whose low oxygen is reported, with their earlier nights too."""
+    by_node: dict[str, list[Incident]] = {one.node: [] for one in reported if one.kind == "water"}
+    for one in every:
+        is_counted = one.kind == "water" and not one.excuse and seconds_of(one.end) >= since
+        if is_counted and one.node in by_node:
+            by_node[one.node].append(one)
+    found = (recurrence(own, watches[node], since) for node, own in by_node.items())
+    return tuple(filter(None, found))
 
 
 def _node_scan(review: Review, book: Checkbook) -> NodeScan:

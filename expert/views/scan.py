@@ -85,7 +85,7 @@ def _water_earlier(digest: Digest, room: _Room) -> Iterator[Line]:
             f"{figure(lowest(low.worst))} on {digest.day(low.worst.start)}",
             low.lasted,
             low.trend,
-            "now" if low.latest.ongoing else digest.day(low.latest.end),
+            digest.last_low(low),
         ]
         for low in shown
     ]

@@ -16,6 +16,7 @@ from expert.telemetry.durations import in_words
 from expert.telemetry.oxygen import CHANNEL as OXYGEN
 from expert.telemetry.results import Flag, Incident, NodeScan, Scan, Urgency
 from expert.telemetry.saved import IncidentIds
+from expert.telemetry.wording import figure
 
 STALE_AFTER = timedelta(days=1)
 WHEN_TO_ACT = {
@@ -108,9 +109,8 @@ class Digest:
             elif own := [incident for incident in own if not incident.ongoing]:
                 worst, latest = min(own, key=lowest), max(own, key=lambda incident: incident.end)
                 lasted = in_words(timedelta(seconds=worst.evidence[0].numbers["seconds"]))
-                lines.append(
-                    LowOxygen(worst.node, _nights(latest, len(own)), worst, latest, lasted)
-                )
+                times = f"{len(own)} times" if len(own) > 1 else "once"
+                lines.append(LowOxygen(worst.node, times, worst, latest, lasted))
         return sorted(lines, key=lambda line: (not line.latest.urgency, lowest(line.worst)))
 
     @cached_property
@@ -159,7 +159,10 @@ class Digest:
             return parts
         if not any(self.judged.values()):
             return ["There were no readings to judge in this time."]
-        return [f"No {'new ' * bool(self.scan.silenced)}problem was found in these readings."]
+        parts = [f"No {'new ' * bool(self.scan.silenced)}problem was found in these readings."]
+        if blind := sum(OXYGEN not in own for own in self.judged.values()):
+            parts.append(f"Oxygen is unknown at {counted(blind, 'node')}.")
+        return parts
 
     @property
     def warnings(self) -> Iterator[str]:
@@ -171,7 +174,7 @@ class Digest:
             )
         if self.unread:
             files = some([str(error.file) for error in self.unread])
-            yield f"Not scanned, because it could not be read: {files}."
+            yield f"Not scanned, or not to the end, because it could not be read: {files}."
         if self.scan.unheard:
             yield f"In the site file, but with no readings here: {some(self.scan.unheard)}."
 
@@ -209,6 +212,11 @@ class Digest:
     def moment(self, time: datetime, *, year: bool = False) -> str:
         return f"{self.day(time, year=year)} {time:%H:%M}"
 
+    def last_low(self, low: LowOxygen) -> str:
+        """The latest night has its own figure, unless it was the worst."""
+        day = "now" if low.latest.ongoing else self.day(low.latest.end)
+        return day if low.latest is low.worst else f"{day} ({figure(lowest(low.latest))})"
+
     def when(self, incident: Incident) -> str:
         start = self.moment(incident.start)
         if incident.ongoing:
@@ -226,14 +234,6 @@ def _judged(node: NodeScan, since: datetime | None) -> tuple[str, ...]:
         for name, flags in node.flags.items()
         if np.any((flags[first:] != Flag.NOT_EVALUATED) & (flags[first:] != Flag.MISSING))
     )
-
-
-def _nights(latest: Incident, times: int) -> str:
-    """A morning's scan holds one night, but its evidence knows of those before."""
-    for evidence in latest.evidence:
-        if evidence.check == "lately":
-            return "{count:g} of last {others:g}".format_map(evidence.numbers)
-    return f"{times} times" if times > 1 else "once"
 
 
 def lowest(incident: Incident) -> float:

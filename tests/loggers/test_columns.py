@@ -33,6 +33,12 @@ from expert.telemetry.readings import Cell
         ("BattV_Min", 12, "battery", 12),
         ("vbat", 3700, "battery", 3.7),
         ("Solar Battery Voltage", 12.5, "battery", 12.5),
+        ("Battery %", 7, "charge", 7),
+        ("battery_level", 80, "charge", 80),
+        ("Oxy hòa tan (mg/L)", 7, "do", 7),
+        ("Sauerstoffgehalt", 7, "do", 7),
+        ("DO_Min", 7, "do", 7),
+        ("P1_Temp", 25, "temperature", 25),
         ("PV_V", 18, "solar", 18),
         ("AC Voltage", 230, "mains", 230),
         ("CSQ", 10, "signal", -93),
@@ -47,7 +53,7 @@ def test_names_and_units(hourly, values, name, cell, channel, value):
     "name",
     [
         *["do_cor", "do_qual", "QC_Flag_DO", "F_DO", "DO_Std", "DOC", "dose", "photo", "pH mV"],
-        *["Air Temp", "AirTC_Avg", "PTemp_C", "Battery Temp", "Battery %", "Battery (mA)"],
+        *["Air Temp", "AirTC_Avg", "PTemp_C", "Battery Temp", "Battery (mA)"],
         *["Solar (W/m2)", "Batt_CHECK", "Temperature (air)", "t test"],
     ],
 )
@@ -89,6 +95,34 @@ def test_saturation_is_converted_even_while_the_thermometer_fails(hourly, values
 def test_milligrams_go_before_saturation_unless_they_are_blank(hourly, values):
     assert values(hourly("DO %,DO mg/L", "100,7"))["pond"] == {"do": [7]}
     assert values(hourly("DO %,DO mg/L,temp", "100,,20"))["pond"]["do"] == [9.092]
+    both = values(hourly("DO %,DO mg/L,temp", "100,7,20", "10,,20"))
+    assert both["pond"]["do"] == [7, 0.909]
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_saturation"),
+    [
+        ([90, 75, 60, 45, 33, 24, *[12] * 12], True),
+        ([18, 20, 24, 22], True),
+        ([7, 7, 90, 95, 88, *[7] * 12], False),
+        ([4, 12, 22, 31, 25, 9], False),
+    ],
+)
+def test_low_saturation_without_a_unit_is_not_taken_for_milligrams(hourly, cells, is_saturation):
+    [file] = read_loggers([hourly("do", *cells)]).files
+    assert (file.used["do"].unit != "mg/L") == is_saturation
+
+
+def test_one_bad_days_file_keeps_the_unit_of_the_others(hourly, values, tmp_path):
+    hourly("do,temp,vbat", *["100,68,3700"] * 3, name="p_20250304.csv")
+    hourly("do,temp,vbat", "10,41,3.6", name="p_20250305.csv", day="2025-03-05")
+    last = {name: own[-1] for name, own in values(tmp_path)["p"].items()}
+    assert last == {"do": 1.277, "temperature": 5, "battery": 3.6}
+
+
+def test_a_missed_oxygen_column_is_asked_for(hourly):
+    assert "NAME=do" in str(read_loggers([hourly("ph,probe_a", "7,2")]).account())
+    assert "NAME=do" not in str(read_loggers([hourly("do,probe_a", "7,2")]).account())
 
 
 @pytest.mark.parametrize(

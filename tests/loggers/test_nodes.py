@@ -18,6 +18,7 @@ from expert.telemetry.readings import Cell
         ("pond_01_2025-03.csv", "pond_01_2025-04.csv", ["pond_01"]),
         ("2025-03/north.csv", "2025-04/north.csv", ["north"]),
         ("north/20250304.txt", "north/20250404.txt", ["north"]),
+        ("LOG0001.CSV", "LOG0002.CSV", ["LOG"]),
         ("pond1.csv", "pond2.csv", ["pond1", "pond2"]),
         ("pond_01_2025.csv", "pond_02_2025.csv", ["pond_01_2025", "pond_02_2025"]),
         ("north/data.csv", "south/data.csv", ["north/data", "south/data"]),
@@ -67,6 +68,26 @@ def test_a_node_column_is_found_by_what_it_does(save, values):
         "x": {"do": [7] * 4},
         "y": {"do": [2] * 4},
     }
+
+
+@pytest.mark.parametrize(("second", "nodes"), [(2, ["x", "y"]), (7, ["p"])])
+def test_nodes_that_take_turns_are_parted_and_a_mere_counter_is_not(save, values, second, nodes):
+    rows = [
+        f"2025-03-04 {hour:02}:{minute},{bay},{do + hour / 10 + minute / 600:.2f}"
+        for hour in range(24)
+        for minute, bay, do in [(10, "x", 7), (40, "y", second)]
+    ]
+    assert list(values(save("p.csv", "time,bay,do", *rows))) == nodes
+
+
+def test_a_clock_that_fails_at_the_end_is_told_of_until_a_later_file(hourly, tmp_path):
+    path = hourly("do", *[7] * 20, name="p_20250304.csv")
+    with path.open("a") as file:
+        file.writelines(f"2000-01-01 0{hour}:00,1\n" for hour in range(8))
+    [failure] = read_loggers([path]).failures
+    assert "last 8 rows" in str(failure) and failure.line == 22
+    hourly("do", 7, name="p_20250305.csv", day="2025-03-05")
+    assert read_loggers([tmp_path]).failures == []
 
 
 def test_nested_json_names_its_nodes(save, values):

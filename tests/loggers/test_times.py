@@ -182,3 +182,22 @@ def test_any_table_is_read_or_refused(tmp_path_factory, header, rows, timed):
         assert (node.time[1:] > node.time[:-1]).all()
         for channel in node.channels.values():
             assert ((channel.values == channel.values) == (channel.cells == 0)).all()
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Year,Month,Day,Hour,Minute", "2025,3,14,14,5"),
+        ("YY,MM,DD,hh,mm,ss", "25,03,14,14,05,00"),
+        ("Jahr,Monat,Tag,Uhrzeit", "2025,3,14,14:05"),
+        ("Year,DOY,Hour", "2025,73,1405"),
+        ("Date,Hour,Minute", "2025-03-14,14,5"),
+        ("time", "14/03/2025 02:05:00 p. m."),
+        ("Fecha,Hora", "14/03/2025,2:05 p.m."),
+        ("time", "2025/3/14 下午 02:05:00"),
+        ("time", "Fri Mar 14 14:05:00 2025"),
+    ],
+)
+def test_times_in_parts_and_afternoons_in_other_words(save, header, cells):
+    [node] = read_loggers([save("p.csv", f"{header},do", f"{cells},7")]).nodes
+    assert node.time[0].item().isoformat() == "2025-03-14T14:05:00"

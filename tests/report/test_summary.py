@@ -41,7 +41,8 @@ def test_recurring_low_oxygen_is_one_line(expert, logs, tables, scanned):
 
 def test_a_morning_tells_of_the_nights_before(expert, logs, tables):
     low = tables["pond-2"].head(-72).vstack(tables["pond-1"].tail(72))
-    assert re.search(r"\d of last 7", expert("scan", logs(low=low), "--since", "24h").stdout)
+    summary = expert("scan", logs(low=low), "--since", "24h").stdout
+    assert re.search(r"\d of 1\d .* (worsening|steady|improving)", summary)
 
 
 def test_a_large_farm_gets_a_short_summary(expert, logs, tables, as_nodes):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scan.farm import Node, at, causes, equipment, scanned, spans
 
-from expert import ExpertError, scan
+from expert import ExpertError, read_loggers, scan
 
 
 def farm(**options):
@@ -43,6 +43,22 @@ def test_a_node_that_ends_early_is_offline_and_its_last_signal_says_why(signal, 
     a.signal[a.during(11.9)] = signal
     [incident] = equipment(a.silent(12), b, c)
     assert (incident.node, incident.ongoing, causes(incident)[0]) == ("a", True, cause)
+
+
+@pytest.mark.parametrize(
+    "channels, days, cause",
+    [
+        ("ph", 0.1, "communication_fault"),
+        ("ph battery", 2, "communication_fault"),
+        ("ph", 2, "battery_exhausted"),
+        ("ph battery signal", 2, "sim_card_fault"),
+    ],
+)
+def test_a_node_that_came_back_soon_or_with_a_sound_battery_did_not_run_flat(channels, days, cause):
+    a, b, c = farm(channels=channels)
+    [incident] = equipment(a.silent(5, 5 + days), b, c)
+    assert causes(incident)[0] == cause
+    assert ("X5" in incident.symptoms) == (cause != "communication_fault")
 
 
 def test_files_from_another_year_are_not_offline():
@@ -97,8 +113,18 @@ def test_progress_reaches_the_total():
     assert calls == [(96, 288), (192, 288), (288, 288)]
 
 
+def test_paths_are_read_and_none_is_passed_over(tmp_path):
+    path = tmp_path / "north.csv"
+    path.write_text("time,do\n2026-03-01 05:00,1.5\n")
+    for given in (path, str(tmp_path), [path], read_loggers(path).nodes):
+        assert [(one.node, one.kind) for one in scan(given).incidents] == [("north", "water")]
+    (tmp_path / "south.csv").write_text("time,field1\n2026-03-01 05:00,1.5\n")
+    with pytest.raises(ExpertError, match="field1"):
+        scan(tmp_path)
+
+
 @pytest.mark.parametrize(
-    "readings", [[], "pond.csv", Path("pond.csv"), [Node().readings(), Node().readings()]]
+    "readings", [[], 7, Path("no.csv"), [Node().readings(), Node().readings()]]
 )
 def test_what_cannot_be_scanned_is_refused(readings):
     with pytest.raises(ExpertError):

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from itertools import groupby
 
 import numpy as np
@@ -41,6 +42,19 @@ def test_a_low_last_reading_does_not_wait_for_its_hour_but_an_earlier_one_does()
     assert "handheld meter" in incident.advice[0] and "aerate" in incident.advice[0]
 
 
+def test_one_last_flicker_over_the_limit_is_no_recovery():
+    node = Node(days=1, minutes=0.5)
+    node.do[-30:] = [2.9] * 29 + [3.01]
+    assert [one.urgency for one in water(node)] == [Urgency.NOW]
+
+
+def test_a_pond_that_fell_silent_while_low_stays_in_the_morning_scan():
+    node = Node()
+    node.do[node.during(10.9)] = 2
+    [incident] = water(node.silent(11), Node("south"), since=timedelta(hours=24))
+    assert incident.urgency == Urgency.NOW
+
+
 def test_zeros_are_both_low_oxygen_and_a_fault():
     node = Node()
     node.do[node.during(5, 5.25)] = 0
@@ -74,6 +88,14 @@ def test_the_trend(slope, trend):
     node = hypoxic()
     node.do += slope * (node.days - 7)
     assert scanned(node).recurring[0].trend == trend
+
+
+def test_a_morning_scan_has_the_trend_of_the_nights_before():
+    node = hypoxic()
+    node.do -= 0.15 * (node.days - 7)
+    result = scanned(node, since=timedelta(hours=24))
+    [summary] = result.recurring
+    assert summary.trend == "worsening" and len(result.incidents) <= 2 < summary.nights
 
 
 def test_all_ponds_low_at_dawn_is_the_weather_and_one_alone_is_not():

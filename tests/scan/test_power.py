@@ -63,6 +63,17 @@ def test_a_dead_panel_and_the_battery_that_it_starves_are_one_incident():
     node.solar[node.during(7)] = 0.1
     [incident] = equipment(node)
     assert set(causes(incident)) == {"solar_panel_fault", "battery_failure"}
+    assert incident.advice[0].startswith("Wipe the panel")
+
+
+def test_a_battery_in_per_cent():
+    node = Node(channels="charge")
+    node.charge = (85 + 10 * np.sin(2 * np.pi * node.days)).round()
+    assert equipment(node) == []
+    node.charge[node.during(7)] = (85 - 10 * (node.days[node.during(7)] - 7)).round()
+    [incident] = equipment(node)
+    assert causes(incident) == ["battery_failure"]
+    assert incident.days_left == pytest.approx(1.5, abs=0.3)
 
 
 def test_a_dead_panel_channel_is_neither_an_alarm_nor_a_sign_of_health():

@@ -193,3 +193,19 @@ def test_any_record_gives_whole_sentences_and_a_flag_for_each_row(stretches):
         assert result.start <= incident.start <= incident.end
         assert incident.advice and incident.check_next
         assert not any("?" in evidence.text for evidence in incident.evidence)
+
+
+def test_one_error_code_is_only_flagged_unless_it_is_the_last_reading():
+    node = Node()
+    node.cells["temperature"][500] = Cell.ERROR
+    result = scanned(node)
+    assert result.incidents == () and result.nodes["north"].flags["temperature"][500] == Flag.FAIL
+    node.cells["temperature"][-1] = Cell.ERROR
+    assert [one.ongoing for one in equipment(node)] == [True]
+
+
+def test_the_same_glitch_every_other_day_is_one_incident():
+    node = Node()
+    node.ph[100:1200:192] = 0
+    [incident] = equipment(node)
+    assert incident.evidence[0].numbers["count"] == 6

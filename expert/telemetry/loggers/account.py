@@ -7,7 +7,7 @@ from pathlib import Path
 
 from expert.errors import ExpertError
 from expert.telemetry.channels import Unit
-from expert.telemetry.loggers.names import Column
+from expert.telemetry.loggers.names import UNKNOWN, Column
 from expert.telemetry.readings import NodeReadings
 
 
@@ -17,6 +17,7 @@ class UsedColumn:
     unit: str  # As written in the file.
     standard_unit: str
     unit_is_guess: bool  # The file names none, so it was told from the size of the readings.
+    is_vital: bool
 
     def __str__(self) -> str:
         if self.unit == self.standard_unit:
@@ -44,6 +45,8 @@ class FileAccount:
     repeats: int = 0  # Cells left out because their channel had one for that time.
     conflicts: int = 0  # Those of them that held a different value.
     notes: list[str] = field(default_factory=list)
+    end: int = 0  # Its newest time, in milliseconds.
+    untimed_end: ExpertError | None = None  # If rows without a usable time come last.
 
     @property
     def name(self) -> str:
@@ -56,7 +59,9 @@ class FileAccount:
     def record(self, node: str, column: Column, unit: Unit, *, is_guess: bool) -> None:
         self.nodes[node] = None
         quantity = column.quantity
-        self.used[column.name] = UsedColumn(quantity.name, unit.name, quantity.unit.name, is_guess)
+        self.used[column.name] = UsedColumn(
+            quantity.name, unit.name, quantity.unit.name, is_guess, quantity.vital
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,8 @@ def _describe(files: list[FileAccount]) -> Iterator[str]:
     yield f"  Used {_some(used, 14, '; ')}."
     for why, columns in _inverted(first.ignored.items()).items():
         yield f"  Ignored {_some(columns, 8)}: {why}."
+    if UNKNOWN in first.ignored.values() and not any(use.is_vital for use in first.used.values()):
+        yield '  No column is known as oxygen. If one holds it, add --column "NAME=do".'
     notes = _inverted((file.name, note) for file in files for note in file.notes)
     for note, names in list(notes.items())[:10]:
         yield f"  {note}" if len(names) == len(files) else f"  {_some(names)}: {note}"

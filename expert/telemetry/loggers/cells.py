@@ -102,7 +102,23 @@ def unit_of(column: Column, cells: Cells, vocabulary: Vocabulary) -> tuple[Unit,
     sample = sample[:: len(sample) // UNIT_SAMPLE + 1]
     sample = sample[~np.isin(sample, codes)]
     median = float(np.median(sample)) if len(sample) else np.nan
-    return next((unit for unit in units if _is_typical(median, unit)), quantity.unit), True
+    fitting = [unit for unit in units if unit.saturation and _is_low_saturation(sample, unit)]
+    fitting += [unit for unit in units if _is_typical(median, unit)]
+    return next(iter(fitting), quantity.unit), True
+
+
+def _is_low_saturation(values: NDArray[np.float64], unit: Unit) -> bool:
+    """A pond at 20% must not pass for one at 20 mg/L.
+
+    No pond stays that rich day and night, and none slides there from 60. A faulty probe jumps.
+    """
+    if not unit.typical or not len(values):
+        return False
+    edge = unit.typical[0]
+    crossings = np.abs(np.diff(values))[np.diff(values < edge)]
+    low, high = np.quantile(values, [0.05, 0.95])
+    slid = high > 2 * edge and len(crossings) and np.median(crossings) < edge / 2
+    return bool(slid or edge / 2 < low <= edge)
 
 
 def standardise(cells: Cells, unit: Unit, vocabulary: Vocabulary) -> None:

@@ -1,6 +1,7 @@
 """Joins one node's traces on a single time axis, with one reading a channel at each time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,10 +18,13 @@ from expert.telemetry.readings import Cell, Channel, NodeReadings
 # Of several cells for one time, the one that says most is kept.
 _TELLING = np.argsort([Cell.VALUE, Cell.ERROR, Cell.GARBLED, Cell.BLANK, Cell.ABSENT])
 
+RESCALED = 100  # Units this far apart are told apart surely, so a logger did change between them.
+
 
 def merge_node(name: str, traces: list[Trace]) -> NodeReadings | None:
     """Records what was used and repaired in each file's account. None if it has no readings."""
     _use_one_offset(traces)
+    _use_one_guess(traces)
     rivals: defaultdict[Quantity, list[Trace]] = defaultdict(list)
     for trace in traces:
         rivals[trace.column.quantity].append(trace)
@@ -57,6 +61,26 @@ def _use_one_offset(traces: list[Trace]) -> None:
                 trace.file.note(f"Times were put in {zone(newest)}, as in the newest file.")
 
 
+def _use_one_guess(traces: list[Trace]) -> None:
+    """One bad day's file looks like another unit: 20% saturation like mg/L, or 40 °F like °C."""
+    guessed = defaultdict(list)
+    for trace in traces:
+        if trace.unit_is_guess:
+            guessed[trace.column.name].append(trace)
+    for own in guessed.values():
+        rows: Counter[str] = Counter()
+        for trace in own:
+            rows[trace.unit.name] += int(np.isfinite(trace.cells.values).sum())
+        usual = max(own, key=lambda trace: (rows[trace.unit.name], trace.unit.saturation))
+        for trace in own:
+            ratio = usual.unit.times / trace.unit.times
+            if trace.unit != usual.unit and 1 / RESCALED < ratio < RESCALED:
+                values = (trace.cells.values - trace.unit.plus) * ratio + usual.unit.plus
+                trace.cells = replace(trace.cells, values=values.round(9))
+                trace.column, trace.unit = usual.column, usual.unit
+                trace.preference = usual.preference
+
+
 def _best_columns(traces: list[Trace]) -> list[Trace]:
     """A lesser column counts only for a time before or after the better ones, as if renamed."""
     if len(traces) == 1:
@@ -76,9 +100,23 @@ def _best_columns(traces: list[Trace]) -> list[Trace]:
         for trace, is_covered in zip(other, covered, strict=True):
             if is_covered or is_rival:
                 trace.file.ignored[trace.column.name] = f"{best[0].column.name} is used instead"
+                best += _in_blanks(trace, best) if trace.column.quantity.vital else []
             else:
                 best.append(trace)
     return best
+
+
+def _in_blanks(trace: Trace, best: list[Trace]) -> list[Trace]:
+    """A sonde that loses its salinity leaves mg/L blank, and still gives the saturation."""
+    wanted = np.zeros(len(trace.times), bool)
+    for better in best:
+        if better.times is trace.times:
+            wanted |= better.cells.kinds == Cell.BLANK
+    wanted &= trace.cells.kinds == Cell.VALUE
+    if not wanted.any():
+        return []
+    trace.file.note(f"{trace.column.name} was used where {best[0].column.name} is blank.")
+    return [replace(trace, times=trace.times[wanted], cells=trace.cells[wanted])]
 
 
 def _is_covered(trace: Trace, spans: Milliseconds) -> bool:
@@ -129,7 +167,8 @@ def _channel(traces: list[Trace], times: Milliseconds) -> Channel:
         channel.values[slots[winners]] = cells.values[winners]
         channel.cells[slots[winners]] = cells.kinds[winners]
         differ = np.abs(cells.values - channel.values[slots]) > 0
-        _count_repeats(traces, np.delete(shared, winners), shared[differ])
+        dropped = np.delete(shared, winners)[np.delete(cells.kinds, winners) != Cell.BLANK]
+        _count_repeats(traces, dropped, shared[differ])
     return channel
 
 

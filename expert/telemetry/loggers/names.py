@@ -116,6 +116,8 @@ class _Rest:
                 self._place_word(words[at])  # The C of "Pond C" is no unit.
             elif unit and (follows_name or len(unit) > 1 or unit == "%"):
                 self._unit(unit, "".join(words[at:end]))
+            elif len(words[at]) == 1 and "".join(words[at + 1 : at + 2]).isdigit():
+                self._place_word(words[at])  # The P of "P1" is a pond, not a panel.
             else:
                 self._word(words[at])
             at = end

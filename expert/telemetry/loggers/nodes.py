@@ -21,12 +21,13 @@ _MONTH = (
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 _YEAR = r"(?:19|20)\d\d"
-# What differs between the files of one node: dates, parts and copies.
+# What differs between the files of one node: dates, parts, copies and a card's counter.
 _INSTALMENT = re.compile(
     rf"(?<![^_ ])(?:\d\d[-.]){{1,2}}{_YEAR}(?![-.]?\d)|(?<![^_ ])\d\d[-.]\d\d[-.]\d\d(?![-.]?\d)"
     rf"|(?<!\d){_YEAR}(?:[-_. T]?\d\d){{0,5}}Z?(?![^\W_])"
     rf"|(?<![a-z])(?:{_MONTH})(?:[-_ ]?\d\d)?(?![^\W_])"
-    r"|(?<![a-z])(?:part|week|day|month)[-_ ]?\d+|\(\d+\)|(?<![a-z])copy\b",
+    r"|(?<![a-z])(?:part|week|day|month)[-_ ]?\d+|\(\d+\)|(?<![a-z])copy\b"
+    r"|(?<=log)[-_]?\d\d+$|(?<=data)[-_]?\d\d+$",
     re.IGNORECASE,
 )
 

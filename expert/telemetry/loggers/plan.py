@@ -5,18 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
-from expert.tables import Table
+from expert.tables import Table, to_numbers
 from expert.telemetry.channels import Use, squash
 from expert.telemetry.loggers.cells import is_plain
-from expert.telemetry.loggers.names import Column, Names, asides
+from expert.telemetry.loggers.names import UNKNOWN, Column, Names, asides
 from expert.telemetry.loggers.time_columns import TimeColumns, find_time_columns
 
 MAX_UNIT_ROWS = 3
 ASKED = "as asked"
 SAMPLE_ROWS = 200_000
 REPEATS_WORTH_A_KEY = 0.3
+FEWEST_TURNS, SMOOTHER = 12, 2
 
 _DATA_CELL = re.compile(r"^[-+]?[\d.,]+$|\d:\d\d|\d{4}")
 
@@ -58,6 +60,15 @@ class Labels:
             (name for name in ranks if ranks[name] is not None), key=lambda n: ranks[n] or 0
         )
 
+    def time_parts(self, columns: list[str]) -> dict[str, str]:
+        """The columns that are named as a year, a minute and the like, with which each is."""
+        found: dict[str, str] = {}
+        for part, spellings in self.names.vocabulary.time_parts.items():
+            named = (name for name in columns if name not in found and _key(name) in spellings)
+            if name := next((n for n in named if self.use(n) in (None, Use("time"))), None):
+                found[name] = part
+        return found
+
     def knows_any(self, header: list[str]) -> bool:
         has_channel = any(isinstance(self.column(name), Column) for name in header)
         return has_channel or bool(self.with_role("time", header))
@@ -66,7 +77,7 @@ class Labels:
         if any(cell[:1].isdigit() and _DATA_CELL.match(cell) for cell in cells[:3]):
             return False
         cells = [cell for cell in cells if cell]
-        if not self.with_role("time", cells):
+        if not self.with_role("time", cells) and "year" not in self.time_parts(cells).values():
             return False
         others = (cell for cell in cells if isinstance(self.column(cell), Column))
         return any(others) or bool(self.with_role("value", cells))
@@ -99,7 +110,8 @@ def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
     plan = _plan_of_units(top)
     body = top[plan.unit_rows : SAMPLE_ROWS]
     unclaimed = [name for name in table.columns if not labels.use(name)]
-    plan.time = find_time_columns(body, labels.with_role("time", table.columns), unclaimed)
+    named, parts = labels.with_role("time", table.columns), labels.time_parts(table.columns)
+    plan.time = find_time_columns(body, named, unclaimed, parts)
     free = [name for name in table.columns if name not in plan.time.names]
     typed = dict(zip(table.columns, table.header, strict=True))
     for name in free:
@@ -112,7 +124,14 @@ def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
     free = [name for name in plan.ignored if is_plain(top[name])]
     _choose_long_columns(plan, body, labels, free)
     taken = {plan.channel_column, plan.value_column, plan.unit_column}
-    _choose_nodes(plan, body, labels, [name for name in free if name not in taken])
+    free = [name for name in free if name not in taken]
+    _choose_nodes(plan, body, labels, free)
+    if (
+        plan.time.names
+        and plan.columns
+        and not any(body[n].n_unique() > 1 for n in plan.node_columns)
+    ):
+        plan.node_columns = _taking_turns(plan, body, labels, free) or plan.node_columns
     taken |= set(plan.node_columns)
     plan.ignored = {name: why for name, why in plan.ignored.items() if name not in taken}
     return plan
@@ -168,6 +187,30 @@ def _choose_nodes(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str
             plan.node_columns.append(name)
             found = split
     plan.times_repeat = found <= enough
+
+
+def _taking_turns(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str]) -> list[str]:
+    """A column that parts nodes whose times interleave: the readings zigzag until it is applied.
+
+    Taken for one, such nodes would pass for a noisy probe, and a low pond would go unseen.
+    """
+    unknown = (name for name in free if plan.ignored[name] == UNKNOWN)
+    names = [n for n in unknown if body[n].n_unique() > 1 and _may_name_nodes(body[n], labels)]
+    if not names:
+        return []
+    stamps = plan.time.read(body)
+    order = np.argsort(stamps.under(next(iter(stamps.by_order), "")), kind="stable")
+    readings = to_numbers(body[plan.columns[0].name].cast(pl.String).str.replace(",", "."))
+    step, key = pl.col("reading").diff().abs(), pl.col("key")
+    for name in names:
+        rows = pl.DataFrame({"reading": readings, "key": body[name]})[order].drop_nulls()
+        turns, mixed, parted = rows.select(
+            turns=(key != key.shift()).mean(), mixed=step.mean(), parted=step.over(key).mean()
+        ).row(0)
+        is_few = body[name].n_unique() <= body.height / FEWEST_TURNS
+        if is_few and parted and turns > 0.5 and mixed > SMOOTHER * parted:
+            return [name]
+    return []
 
 
 def _may_name_nodes(cells: pl.Series, labels: Labels) -> bool:

@@ -1,7 +1,7 @@
 """From files and folders to nodes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -30,7 +30,7 @@ from expert.telemetry.site import Site
 
 
 def read_loggers(
-    paths: Iterable[str | PathLike[str]],
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
     *,
     site: Site | None = None,
     columns: Mapping[str, str] | None = None,
@@ -45,7 +45,7 @@ def read_loggers(
     folder that is not goes to `failures`, so that the other ponds are still watched.
     """
     check_date_order(date_order)
-    given = [Path(path) for path in paths]
+    given = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
     found, skipped = find_files(given)
     names = Names(load_channels(channels_file))
     reader = _Reader(names, site or Site(), columns or {}, date_order, given == found[:1])
@@ -66,8 +66,17 @@ def read_loggers(
     nodes = [node for name in sorted(traces) if (node := merge_node(name, traces.pop(name)))]
     for file in reader.files:
         file.ignored = {name: why for name, why in file.ignored.items() if name not in file.used}
+    failures += _untimed_ends(reader.files)
     read = [path for path in found if path not in skipped]
     return Loggers(nodes, reader.files, skipped, failures, read)
+
+
+def _untimed_ends(files: list[FileAccount]) -> Iterator[ExpertError]:
+    """A clock that failed at the end of a file matters until a later file takes over."""
+    ends = {node: file.end for file in sorted(files, key=lambda f: f.end) for node in file.nodes}
+    for file in files:
+        if file.untimed_end and any(ends[node] == file.end for node in file.nodes):
+            yield file.untimed_end
 
 
 @dataclass
@@ -182,7 +191,9 @@ def _open_account(file: FileAccount, table: Table, sheet: Sheet) -> None:
         _, file.station, _, file.serial_number, *_ = [*table.preamble[0], "", "", ""]
     if "epoch" in plan.time.kinds:
         file.note("Times are counted from 1970, so they are in UTC.")
-    if untimed := count_untimed(table, sheet):
+    untimed, file.untimed_end = count_untimed(table, sheet)
+    file.end = int(clock.times.max())
+    if untimed:
         file.note(f"Rows left out for want of a usable time: {untimed:,}.")
     if ragged := sheet.ragged:
         file.note(f"Rows left out for extra cells: {len(ragged):,}, from line {ragged[0].line}.")

@@ -67,12 +67,15 @@ def require_readings(table: Table, sheet: Sheet, labels: Labels) -> None:
     )
 
 
-def count_untimed(table: Table, sheet: Sheet) -> int:
-    """Rows with readings but no time. A few are glitches; more are refused, not dropped."""
+def count_untimed(table: Table, sheet: Sheet) -> tuple[int, ExpertError | None]:
+    """Rows with readings but no time. A few are glitches; more are refused, not dropped.
+
+    The error is for a table that ends in such rows, as they may be the newest that there are.
+    """
     times = sheet.clock.times
     untimed = times == NEVER
     if not untimed.any():
-        return 0
+        return 0, None
     has_reading = np.zeros(len(times), bool)
     for probe in sheet.probes:
         if not probe.column.quantity.helper:
@@ -86,4 +89,11 @@ def count_untimed(table: Table, sheet: Sheet) -> int:
             f"The time is missing or unreadable here. Rows like this: {len(lost):,}.",
             mend=f"Write every time the same way, such as {EXAMPLE_TIME}.",
         )
-    return len(lost)
+    tail = lost[lost > np.flatnonzero(~untimed)[-1]]
+    if len(tail) <= FOOTER_ROWS:
+        return len(lost), None
+    return len(lost), table.error(
+        sheet.plan.unit_rows + int(tail[0]),
+        f"The last {len(tail):,} rows have no usable time, so the newest readings are unknown.",
+        mend="Set the logger's clock, and look at these rows yourself.",
+    )

@@ -185,6 +185,8 @@ def _add_probe(
 ) -> None:
     vocabulary = labels.names.vocabulary
     unit, is_guess = unit_of(column, cells, vocabulary)
+    if unit.channel:
+        column = replace(column, quantity=vocabulary.channels[unit.channel])
     if not cells.has_readings():  # It is kept, as other files may show that the probe is there.
         sheet.plan.ignored[column.name] = "no numbers"
     if not unit.usable:

@@ -31,6 +31,13 @@ _CLOCK = re.compile(
     r"(?<!\d)\d\d?([:.h-])\d\d?(?:([:.-])\d\d?([.,]\d+)?)?(?!\d)(\s?[ap]m)?", re.IGNORECASE
 )
 _PACKED = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:([T _]?)[0-2]\d[0-5]\d([0-5]\d)?)?(?![\d.])")
+# Spellings that no format covers. Left as they are, afternoons would pass for mornings.
+_RESPELLINGS = (
+    (r"(?i)([ap])\.\s?m\.?", "${1}m"),
+    (r"(?:上午|午前|오전)\s*([\d:]+)|([\d:]+) SA$", "${1}${2} am"),
+    (r"(?:下午|午後|오후)\s*([\d:]+)|([\d:]+) CH$", "${1}${2} pm"),
+    (r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:]+) (\d{4})$", "${2} ${1} ${4} ${3}"),  # C's ctime.
+)
 _OFFSET = r"([-+])(\d\d?):?(\d\d)?$"
 _FIELDS = dict(zip(DATE_ORDERS, ["dmy", "mdy", "ymd"], strict=True))
 
@@ -74,6 +81,16 @@ class Stamps:
 def milliseconds(times: pl.Series) -> Milliseconds:
     counts = times.to_numpy().astype("datetime64[ms]").view(np.int64)
     return np.where((counts >= _YEARS[0]) & (counts < _YEARS[1]), counts, NEVER)
+
+
+def respelt(cells: pl.Series) -> pl.Series:
+    """Times as text, in a spelling that `format_of` knows."""
+    texts = cells.cast(pl.String)
+    sample = texts.gather_every(len(texts) // 20 + 1)
+    if any(sample.str.contains(pattern).any() for pattern, _ in _RESPELLINGS):
+        for pattern, spelling in _RESPELLINGS:
+            texts = texts.str.replace(pattern, spelling)
+    return texts
 
 
 def read_texts(texts: pl.Series, stamps: Stamps) -> None:

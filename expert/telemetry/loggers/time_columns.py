@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -17,9 +16,10 @@ from expert.telemetry.loggers.stamps import (
     format_of,
     milliseconds,
     read_texts,
+    respelt,
 )
 
-Kind = Literal["stamp", "date", "clock", "hour", "hhmm", "epoch", "serial"]
+Kind = str  # stamp, date, clock, hhmm, epoch, serial, or one of the vocabulary's time parts.
 
 SAMPLE_CELLS = 12
 EPOCH_SECONDS = (4e8, 4e9)  # 1982 to 2096.
@@ -34,7 +34,10 @@ _HHMM = re.compile(r"([01]?\d|2[0-4])?[0-5]\d")
 
 _WRITTEN: list[tuple[Kind, ...]] = [("stamp",), ("date", "clock")]
 # Numbers are taken for times only under a name that says so.
-_COUNTED: list[tuple[Kind, ...]] = [("epoch",), ("serial",), ("date", "hhmm"), ("date", "hour")]
+_COUNTED: list[tuple[Kind, ...]] = [("epoch",), ("serial",)]
+_DAYS = [("date",), ("year", "month", "day"), ("year", "day_of_year")]
+_CLOCKS = [("clock",), ("hour", "minute", "second"), ("hour", "minute"), ("hhmm",), ("hour",)]
+_IN_PARTS = [day + clock for clock in _CLOCKS for day in _DAYS]
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,14 @@ class TimeColumns:
     @property
     def is_coarse(self) -> bool:
         """Whether the time goes no finer than the day or the hour."""
-        return self.kinds[-1:] in (("date",), ("hour",))
+        return self.kinds[-1:] in (("date",), ("day",), ("day_of_year",), ("hour",))
 
     def read(self, batch: pl.DataFrame) -> Stamps:
         cells, stamps = batch[self.names[0]], Stamps(batch.height)
         rows = np.arange(batch.height)
         if len(self.names) > 1:
-            dates = cells.cast(pl.String).str.replace(_MIDNIGHT, "")
-            read_texts(dates + " " + _clock_texts(batch[self.names[1]], self.kinds[1]), stamps)
+            parts = {k: respelt(batch[n]) for k, n in zip(self.kinds, self.names, strict=True)}
+            read_texts(_date_texts(parts) + _clock_texts(parts), stamps)
         elif self.kinds == ("serial",):
             days = to_numbers(cells).to_numpy() - SERIAL_1970
             stamps.put("", rows, _since_1970(np.round(days * 86_400)))
@@ -62,17 +65,30 @@ class TimeColumns:
         elif isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone is None:
             stamps.put("", rows, milliseconds(cells))
         else:
-            read_texts(cells.cast(pl.String), stamps)
+            read_texts(respelt(cells), stamps)
         return stamps
 
 
-def find_time_columns(body: pl.DataFrame, named: list[str], others: list[str]) -> TimeColumns:
-    """`named` have names of times, best first; `others` are tried if those will not do."""
+def find_time_columns(
+    body: pl.DataFrame, named: list[str], others: list[str], parts: dict[str, Kind]
+) -> TimeColumns:
+    """`named` have names of times, best first; `others` are tried if those will not do.
+
+    `parts` are named as a year, a minute and the like.
+    """
     kinds = {name: _kind_of(body[name]) for name in named}
-    if found := _choose(kinds, _WRITTEN + _COUNTED):
+    parts = {name: part for name, part in parts.items() if _is_count(body[name])}
+    # An `hour` column may hold 1430.
+    with_parts = kinds | {name: part for name, part in parts.items() if not kinds.get(name)}
+    if found := _choose(with_parts, [*_WRITTEN, *_COUNTED, *_IN_PARTS]):
         return found
-    kinds |= {name: _kind_of(body[name]) for name in others}
-    return _choose(kinds, [*_WRITTEN, ("date",)]) or TimeColumns()
+    kinds = {name: _kind_of(body[name]) for name in [*named, *others]}
+    return _choose(kinds, _WRITTEN) or _choose(kinds | parts, _DAYS) or TimeColumns()
+
+
+def _is_count(cells: pl.Series) -> bool:
+    sample = cells.drop_nulls().head(SAMPLE_CELLS)
+    return is_plain(cells) and sample.cast(pl.String).str.contains(r"^\d{1,4}$").any()
 
 
 def _choose(kinds: dict[str, Kind | None], choices: list[tuple[Kind, ...]]) -> TimeColumns | None:
@@ -88,7 +104,7 @@ def _kind_of(cells: pl.Series) -> Kind | None:
         return None
     filled = cells.drop_nulls()
     sample = filled.sample(min(len(filled), SAMPLE_CELLS), seed=0)
-    kinds = [_kind_of_text(text) for text in sample.cast(pl.String)]
+    kinds = [_kind_of_text(text) for text in respelt(sample)]
     if kinds.count(None) * 2 > len(kinds) or not kinds:
         return None
     finer: tuple[Kind, ...] = ("stamp", "hhmm")  # At midnight these look like dates and hours.
@@ -113,11 +129,25 @@ def _kind_of_text(text: str) -> Kind | None:
     return "epoch" if any(low < number / 1000**n < high for n in range(4)) else None
 
 
-def _clock_texts(cells: pl.Series, kind: Kind) -> pl.Series:
-    texts = cells.cast(pl.String)
-    if kind == "hhmm":
-        return texts.str.zfill(4).str.replace(r"^(\d\d)(\d\d)$", "${1}:${2}")
-    return texts.str.replace(_SHEET_CLOCK, "").str.replace(r"^(\d\d?)(\D*)$", "${1}:00${2}")
+def _date_texts(parts: dict[Kind, pl.Series]) -> pl.Series:
+    if "date" in parts:
+        return parts["date"].str.replace(_MIDNIGHT, "")
+    year = parts["year"].str.replace(r"^(\d\d)$", "20${1}")
+    if "month" in parts:
+        return year + "-" + parts["month"].str.zfill(2) + "-" + parts["day"].str.zfill(2)
+    return (year + " " + parts["day_of_year"]).str.to_date("%Y %j", strict=False).cast(pl.String)
+
+
+def _clock_texts(parts: dict[Kind, pl.Series]) -> pl.Series | str:
+    """With the space that parts them from the date."""
+    if "hhmm" in parts:
+        return " " + parts["hhmm"].str.zfill(4).str.replace(r"^(\d\d)(\d\d)$", "${1}:${2}")
+    if "minute" in parts:
+        clock = " " + parts["hour"].str.zfill(2) + ":" + parts["minute"].str.zfill(2)
+        return clock + ":" + parts["second"].str.zfill(2) if "second" in parts else clock
+    if (texts := parts.get("clock", parts.get("hour"))) is None:
+        return ""
+    return " " + texts.str.replace(_SHEET_CLOCK, "").str.replace(r"^(\d\d?)(\D*)$", "${1}:00${2}")
 
 
 def _since_1970(counts: NDArray[np.float64]) -> Milliseconds:
