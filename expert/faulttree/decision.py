@@ -1,6 +1,7 @@
 """Binary decision diagrams (Bryant 1986), built by OxiDD and handed on as plain rows."""
 
 import operator
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,10 @@ _FIRST_BUDGET = 2**16
 _SMALL_ENOUGH = 5_000  # Nodes that take less time to use than another order takes to try.
 _OPERATORS = {Gate.AND: operator.and_, Gate.OR: operator.or_, Gate.XOR: operator.xor}
 _Node = TypeVar("_Node", BDDFunction, ZBDDFunction)
+
+# Each manager starts a worker that we give no work. Its default stack of 1 GiB would abort the
+# program wherever memory is capped.
+os.environ.setdefault("OXIDD_STACK_SIZE", str(2**23))
 
 
 class TooLarge(ExpertError):
@@ -134,6 +139,8 @@ def _gate_steps(manager: BDDManager, logic: Logic, inputs: list[BDDFunction]) ->
     if logic.gate is not Gate.AT_LEAST:
         neutral = manager.true() if logic.gate is Gate.AND else manager.false()
         return list(accumulate(inputs, _OPERATORS[logic.gate], initial=neutral))
+    if logic.minimum * (len(inputs) - logic.minimum + 1) > MAX_FINAL_NODES:
+        raise TooLarge(f"{MAX_FINAL_NODES:,} nodes")
     steps = []
     at_least = [manager.true()] + [manager.false()] * logic.minimum
     for seen, function in enumerate(inputs, 1):

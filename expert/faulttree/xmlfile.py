@@ -1,5 +1,6 @@
 """XML as elements that know their line. Entities and oversize files are refused."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
@@ -27,6 +28,21 @@ class Element:
         if not (value := self.attributes.get(attribute, "").strip()):
             self.refuse(f"<{self.tag}> has no {attribute}.", f'Add {attribute}="...".')
         return value
+
+    def require_tag(self, supported: Collection[str]) -> None:
+        if self.tag not in supported:
+            mend = f"Use one of: {', '.join(supported)}."
+            self.refuse(f"<{self.tag}> is not supported here.", mend)
+
+    def content(self) -> list["Element"]:
+        """The children that carry meaning; Open-PSA's labels and attributes only describe."""
+        return [child for child in self.children if child.tag not in ("label", "attributes")]
+
+    def only_content(self) -> "Element":
+        if len(content := self.content()) != 1:
+            found = ", ".join(f"<{child.tag}>" for child in content[:5]) or "nothing"
+            self.refuse(f"{self['name']!r} holds {found}.", "Give it exactly one.")
+        return content[0]
 
 
 def read_xml(path: Path) -> Element:

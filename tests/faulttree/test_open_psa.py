@@ -85,6 +85,37 @@ def test_a_failure_rate_runs_over_the_mission_time(analyzed, model):
     assert analyzed(path, "--mission-time", 10)[0]["probability"] == pytest.approx(9.995002e-4)
 
 
+def floats(*values):
+    return "".join(f'<float value="{value}"/>' for value in values)
+
+
+@pytest.mark.parametrize(
+    ("value", "probability"),
+    [
+        (f"<mul>{floats(0.5, 0.2, 0.3)}</mul>", 0.03),
+        (f"<div><add>{floats(1, 2)}</add>{floats(10, 2)}</div>", 0.15),
+        (f"<sub>{floats(1)}<exp><neg><log>{floats(4)}</log></neg></exp></sub>", 0.75),
+        (f"<pow>{floats(10, -2)}</pow>", 0.01),
+        (f"<Weibull>{floats(1e5, 1.5, 10)}<system-mission-time/></Weibull>", 0.02555076),
+        (f"<GLM>{floats(0.5, 0.1, 0.3, 2)}</GLM>", 0.25 + 0.25 * math.exp(-0.8)),
+    ],
+)
+def test_values_are_worked_out(analyzed, model, value, probability):
+    assert analyzed(model(event(value)))[0]["probability"] == pytest.approx(probability)
+
+
+def test_a_private_name_means_its_own_components_event(analyzed, model):
+    trains = "".join(
+        f'<define-component name="{name}" role="private">{gate(f"<or>{A}{B}</or>", "fails")}'
+        f'<define-basic-event name="a">{floats(chance)}</define-basic-event></define-component>'
+        for name, chance in (("one", 0.1), ("two", 0.2))
+    )
+    top = gate('<and><gate name="one.fails"/><gate name="two.fails"/></and>')
+    (found,) = analyzed(model(top + trains, a=0.9, b=0.01))
+    assert found["probability"] == pytest.approx(0.0298)  # As SCRAM finds.
+    assert found["cut_sets"][0]["events"] == ["model.one.a", "model.two.a"]
+
+
 def test_each_top_event_is_reported_and_a_gate_can_be_chosen(analyzed, expert, model):
     inner = '<gate name="inner"/>'
     gates = gate(f"<and>{A}{inner}</and>", "one") + gate(inner, "two")
@@ -117,6 +148,8 @@ def test_an_infinite_ratio_is_null_in_json(analyzed, model):
         (event("<lognormal-deviate/>"), 4, "<lognormal-deviate> is not supported"),
         (event('<float value="1.5"/>'), 4, "probability 1.5"),
         (event('<float value="0,5"/>'), 4, "'0,5' is not a number"),
+        (event(f"<div>{floats(1, 0)}</div>"), 4, "<div> has no value for 1, 0"),
+        (event(f"<exponential>{floats(-1, -1)}</exponential>"), 4, "negative argument"),
         (event('<float value="nan"/>'), 4, "'nan' is not a number"),
         (event('<system-mission-time unit="years"/>'), 4, "'years' is not supported"),
         (event('<exponential><float value="1"/></exponential>'), 4, "has 1 arguments"),
