@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from heapq import nlargest
+from itertools import pairwise
 from os import PathLike
 
 
@@ -46,7 +48,15 @@ def suggest(typed: str, choices: Iterable[str]) -> str:
     "Did you mean 'offline'?"
     """
     by_folded = {choice.casefold(): choice for choice in choices}
-    if close := get_close_matches(typed.casefold()[:100], by_folded, n=1):
-        return f"Did you mean {by_folded[close[0]]!r}?"
-    names = list(by_folded.values())
+    if close := nearest(typed.casefold(), by_folded):
+        return f"Did you mean {by_folded[close]!r}?"
+    if not (names := list(by_folded.values())):
+        return "Check the spelling."
     return f"Use one of: {', '.join(names[:25])}{', ...' if len(names) > 25 else '.'}"
+
+
+def nearest(typed: str, choices: Iterable[str]) -> str | None:
+    """The choice that was probably meant. Difflib is slow, so it sees only a short list."""
+    pairs = set(pairwise(typed[:100]))
+    alike = nlargest(100, choices, key=lambda choice: len(pairs.intersection(pairwise(choice))))
+    return next(iter(get_close_matches(typed[:100], alike, n=1)), None)

@@ -13,6 +13,9 @@ from expert.errors import ExpertError
 
 OLDER_ENCODINGS = ["utf_16", "cp1252", "latin_1"]  # The last takes a logger's line noise.
 
+_DATABASE_MARK = b"SQLite format 3"
+_WEIGHTS_MARK = b'"format": "pond-expert network"'
+
 
 def builtin_folder() -> Path:
     """The folder that holds the shipped `knowledge/` and `trees/`, in a wheel or a checkout."""
@@ -103,6 +106,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         if target.exists():
+            if _is_knowledge(path, scratch):
+                problem = "The output would replace an input: cases, weights or knowledge."
+                raise ExpertError(problem, mend="Choose another name.", file=path)
             shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
@@ -115,7 +121,28 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def _is_knowledge(path: Path, newcomer: Path) -> bool:
+    """Whether the file is one that commands read unasked. Only weights may replace weights."""
+    in_base = any(
+        place.suffix.lower() in (".yaml", ".yml")
+        and place.parent.name in ("knowledge", "trees")
+        and (place.parent.parent / "knowledge" / "symptoms.yaml").exists()
+        for place in (path.absolute(), path.resolve())
+    )
+    old, new = _head(path), _head(newcomer)
+    return in_base or _DATABASE_MARK in old or (_WEIGHTS_MARK in old and _WEIGHTS_MARK not in new)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(50)
+
+
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically."""
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_bytes(data)

@@ -5,7 +5,7 @@ turn the level `no` into False and the node `007` into 7.
 """
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from expert.files import read_text, unknown_version
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 100
 MAX_VALUES = 200_000  # With every alias expanded.
+MAX_GUESSES = 50
 
 YES = frozenset({"yes", "y", "true", "on"})
 NO = frozenset({"no", "n", "false", "off"})
@@ -50,6 +51,10 @@ class Entry:
 
     def complain(self, problem: str, mend: str) -> None:
         self.mistakes.found.append(ExpertError(problem, mend=mend, file=self.file, line=self.line))
+
+    def guesses(self, names: Iterable[str]) -> Iterable[str]:
+        """The names to seek a misspelt one among: none after many mistakes, as seeking is slow."""
+        return names if len(self.mistakes.found) < MAX_GUESSES else ()
 
     def text(self) -> str:
         if isinstance(self.value, str):
@@ -100,7 +105,7 @@ class Entry:
             elif key in known:
                 fields[key] = entry
             else:
-                entry.complain(f"Unknown key {typed!r}.", suggest(key, known))
+                entry.complain(f"Unknown key {typed!r}.", suggest(key, entry.guesses(known)))
         for key in required:
             if key not in fields:
                 self.complain(f"The key {key!r} is missing.", f"Add a line '{key}: ...'.")

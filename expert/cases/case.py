@@ -79,4 +79,5 @@ def one_line(text: str) -> str:
     """Text in a form that survives a table, less the apostrophe that guards a formula in CSV."""
     if len(text) > MAX_TEXT:
         raise ExpertError(f"A note holds at most {MAX_TEXT:,} letters.", mend="Shorten it.")
+    text = text.encode(errors="replace").decode()  # A mistyped byte, which no file could hold.
     return _FORMULA_GUARD.sub("", " ".join(text.split()))

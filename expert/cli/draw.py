@@ -133,16 +133,14 @@ def _plan(
 def _write(outline: "Outline", format_name: str, target: Path | None) -> None:
     import sys
 
-    from expert.files import atomic_path
+    from expert.files import write_bytes
     from expert.views.console import note, show
     from expert.views.diagram import render, text_view
 
     if format_name == "text":
         show(text_view(outline), target)
     elif target:
-        picture = render(outline, format_name)
-        with atomic_path(target) as scratch:
-            scratch.write_bytes(picture)
+        write_bytes(target, render(outline, format_name))
     elif format_name in ("png", "pdf") and sys.stdout.isatty():
         raise ExpertError(f"A terminal cannot show {format_name.upper()}.", mend="Add -o PATH.")
     else:

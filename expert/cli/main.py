@@ -1,13 +1,18 @@
 """The `expert` command: finds the subcommand, and turns mistakes into exit code 2."""
 
+import io
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import cast
+from typing import NoReturn, cast
 
 import click
 
 from expert.errors import ExpertError
+from expert.views.console import note, show_error
 
 # Each lives in `expert.cli.<name>` as `command`, and is imported only when it is used.
 COMMANDS = [
@@ -35,23 +40,37 @@ class _LazyGroup(click.Group):
             return None
         return cast(click.Command, import_module(f"expert.cli.{cmd_name}").command)
 
-    def invoke(self, ctx: click.Context) -> object:
-        from expert.views.console import show_error
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _plain_endings():  # `--help` prints here.
+            return super().parse_args(ctx, args)
 
-        try:
+    def invoke(self, ctx: click.Context) -> object:
+        with _plain_endings():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            # The reader, such as `head`, has had enough. Python would complain as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
-        except KeyboardInterrupt:
-            click.echo("\nStopped.", err=True)
-            ctx.exit(130)
-        except ExpertError as error:
-            show_error(error)
-        except OSError as error:
-            show_error(ExpertError(f"{error.strerror or error}.", file=error.filename))
-        raise SystemExit(2)
+
+
+class _Terminated(KeyboardInterrupt):
+    """A signal that ends the command as Ctrl-C does, so that scratch files are removed."""
+
+
+@contextmanager
+def _plain_endings() -> Iterator[None]:
+    """End with a message and an exit code, not with a traceback."""
+    try:
+        yield
+        return
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        sys.exit(0)
+    except KeyboardInterrupt as stop:
+        note("\nStopped.")
+        sys.exit(128 + (stop.args[0] if isinstance(stop, _Terminated) else signal.SIGINT))
+    except ExpertError as error:
+        show_error(error)
+    except OSError as error:
+        show_error(ExpertError(f"{error.strerror or error}.", file=error.filename))
+    except MemoryError:
+        show_error(ExpertError("The memory ran out.", mend="Split the input."))
+    sys.exit(2)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -64,4 +83,26 @@ def cli() -> None:
 
 
 def main() -> None:
-    cli(prog_name="expert")
+    for name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP, and `nohup` ignores it.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, _terminate)
+    for stream in (sys.stdin, sys.stdout):  # Letters that the locale lacks are spelled out.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        cli(prog_name="expert")
+    finally:
+        _drop_undeliverable_output()
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise _Terminated(number)
+
+
+def _drop_undeliverable_output() -> None:
+    """Python would try a closed pipe or a full disk again as it exits, and complain."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,6 +1,6 @@
 """Turns trees into IF-THEN rules: one for each minimal cut set of each fault."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import networkx as nx
 
@@ -18,8 +18,8 @@ def compile_rules(
 ) -> tuple[Rule, ...]:
     """The rules of every sound fault. A gate that can never hold is reported at its line."""
     graph = forest.events.graph
-    unsound = forest.broken.union(*(nx.ancestors(graph, node) for node in forest.broken))
-    sound = [node for node in forest.places if node not in unsound]
+    unsound = nx.bfs_layers(graph.reverse(copy=False), list(forest.broken))
+    sound = set(forest.places).difference(*unsound)
     _report_contradictions(forest, sound, conditions)
     rules: list[Rule] = []
     for fault in faults:
@@ -47,23 +47,31 @@ def _possible_cut_sets(
     position = {event: index for index, event in enumerate(events)}
     ordered = sorted(sorted(position[event] for event in cut_set) for cut_set in cut_sets)
     named = (tuple(conditions[events[index]] for index in indices) for indices in ordered)
-    return [cut_set for cut_set in named if len({c.symptom for c in cut_set}) == len(cut_set)]
+    return [cut_set for cut_set in named if not _clash(cut_set)]
+
+
+def _clash(conditions: Collection[Condition]) -> bool:
+    return len({condition.symptom for condition in conditions}) < len(conditions)
 
 
 def _report_contradictions(
-    forest: Forest, gates: list[str], conditions: Mapping[str, Condition]
+    forest: Forest, sound: set[str], conditions: Mapping[str, Condition]
 ) -> None:
-    graph = forest.events.graph
-    impossible = set()
-    for gate in gates:
-        if forest.events.event(gate).gate is Gate.OR:
+    """Find one way for each gate to hold. Only if its first inputs clash must it be solved."""
+    ways = {node: {condition} for node, condition in conditions.items()}
+    for gate in nx.dfs_postorder_nodes(forest.events.graph):
+        if gate not in sound:
             continue
-        below = [conditions[node] for node in nx.descendants(graph, gate) if node in conditions]
-        can_clash = len({condition.symptom for condition in below}) < len(below)
-        if can_clash and not _possible_cut_sets(forest, gate, conditions, MAX_RULES):
-            impossible.add(gate)
-    for gate in impossible:
-        if impossible.isdisjoint(nx.descendants(graph, gate)):
+        event, inputs = forest.events.event(gate), forest.events.inputs(gate)
+        needed = len(inputs) if event.gate is Gate.AND else event.minimum or 1
+        possible = [ways[node] for node in inputs if node in ways]
+        if len(possible) < needed:  # The mistake lies further down.
+            continue
+        if not _clash(way := set[Condition]().union(*possible[:needed])):
+            ways[gate] = way
+        elif cut_sets := _possible_cut_sets(forest, gate, conditions, MAX_RULES):
+            ways[gate] = set(cut_sets[0])
+        else:
             forest.places[gate].complain(
                 "This rule can never hold: it needs one symptom at two levels at once.",
                 "Use 'or' between the levels, or remove one.",

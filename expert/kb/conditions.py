@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
+from itertools import chain
 
-from expert.errors import suggest
+from expert.errors import nearest, suggest
 from expert.kb.model import Condition, Kind, Symptom, fold
 from expert.yamlfile import Entry
 
@@ -29,12 +29,12 @@ class ConditionReader:
             return []
         symptom = self.symptoms.get(fold(name))
         if symptom is None:
-            mend = suggest(name, [*self.symptoms, *other_names])
+            mend = suggest(name, entry.guesses(chain(self.symptoms, other_names)))
             if re.search("[:=]", name):
                 mend = "Write 'name: level', with a colon and a space."
             entry.complain(f"Unknown name {name!r}.", mend)
-            meant = get_close_matches(fold(name)[:100], self.symptoms, n=1)
-            self.mentioned.update(self.symptoms[key] for key in meant)
+            if meant := nearest(fold(name), entry.guesses(self.symptoms)):
+                self.mentioned.add(self.symptoms[meant])
             return []
         self.mentioned.add(symptom)
         if levels is not None and levels.items():

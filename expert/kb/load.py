@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from expert.errors import ExpertError
-from expert.files import builtin_folder
+from expert.files import builtin_folder, write_bytes
 from expert.kb.catalog import Listed
 from expert.kb.compiler import compile_rules
 from expert.kb.conditions import ConditionReader
@@ -38,7 +38,7 @@ def copy_kb(source: Path, target: Path) -> None:
         for part in PARTS:
             (target / part).mkdir(parents=True)
             for file in filter(Path.is_file, (source / part).iterdir()):
-                shutil.copyfile(file, target / part / file.name)
+                write_bytes(target / part / file.name, file.read_bytes())
     except BaseException:
         for part in PARTS:
             shutil.rmtree(target / part, ignore_errors=True)

@@ -1,12 +1,11 @@
 """Reads the files of `trees/` into one graph, since a tree may name another's events."""
 
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 
 import networkx as nx
 
-from expert.errors import suggest
+from expert.errors import nearest, suggest
 from expert.faulttree.model import Event, FaultTree, Gate
 from expert.kb.catalog import TREE_KEYS
 from expert.kb.conditions import ConditionReader
@@ -91,14 +90,13 @@ class Forest:
         return node or f"{stem}#{len(self.places)}", label
 
     def _fault(self, entry: Entry) -> Fault | None:
-        name = entry.text()
-        meant = [fold(name)]
-        if fold(name) not in self._faults:
-            mend = f"{suggest(name, self._faults)} A new one goes in knowledge/faults.yaml first."
+        name, guesses = entry.text(), entry.guesses(self._faults)
+        if (fault := self._faults.get(fold(name))) is None:
+            mend = f"{suggest(name, guesses)} A new one goes in knowledge/faults.yaml first."
             entry.complain(f"Unknown fault {name!r}.", mend)
-            meant = get_close_matches(fold(name)[:100], self._faults, n=1)
-        self.mentioned_faults.update(self._faults[key].name for key in meant)
-        return self._faults.get(fold(name))
+        if meant := fold(name) if fault else nearest(fold(name), guesses):
+            self.mentioned_faults.add(self._faults[meant].name)
+        return fault
 
     def _minimum(self, entry: Entry, node: str, inputs: int) -> int:
         text = entry.text()
@@ -134,7 +132,7 @@ class Forest:
             if node := self._faults[key].name if key in self._faults else self._ids.get(key):
                 self._references.append((gate, node, entry))
                 return node
-        conditions = self._conditions.read(entry, [*self._ids, *self._faults, *TREE_KEYS])
+        conditions = self._conditions.read(entry, chain(self._ids, self._faults, TREE_KEYS))
         inputs = [self._basic_event(condition) for condition in conditions]
         if len(inputs) < 2:
             return next(iter(inputs), None)

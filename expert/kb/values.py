@@ -63,7 +63,7 @@ def membership_of(symptom: Symptom, value: object, *, by_code: bool) -> float:
     """
     if isinstance(value, bool | np.bool_):
         value = "yes" if value else "no"
-    elif isinstance(value, Real):
+    elif isinstance(value, Real) and not isinstance(value, int):  # An int may overflow a float.
         value = f"{float(value):.6g}" if isinstance(value, np.float32) else repr(float(value))
     text = "" if value is None else str(value).strip()
     word = fold(text)

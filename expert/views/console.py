@@ -3,9 +3,9 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NoReturn
 
 from expert.errors import ExpertError, ExpertErrors
 from expert.files import atomic_path
@@ -25,14 +25,19 @@ def console(file: IO[str] | None = None) -> "Console":
     """A console that reads no markup in text. Pass users' text through `printable` too."""
     from rich.console import Console
 
-    return Console(file=file, markup=False, emoji=False, highlight=False)
+    class PipeConsole(Console):
+        def on_broken_pipe(self) -> NoReturn:
+            raise BrokenPipeError  # Rich would exit with 1, which `--fail-on` has a meaning for.
+
+    return PipeConsole(file=file, markup=False, emoji=False, highlight=False)
 
 
 def show(view: "RenderableType | Iterator[RenderableType]", output: Path | None = None) -> None:
     """Print a view, or its parts as they come; or write it to a file as plain text."""
     parts = view if isinstance(view, Iterator) else [view]
     if output is None:
-        _print(console(), parts)
+        with suppress(BrokenPipeError):  # Warnings and an exit code may still be due.
+            _print(console(), parts)
         return
     with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8") as file:
         _print(console(file), parts)
@@ -44,7 +49,8 @@ def _print(target: "Console", parts: Iterable["RenderableType"]) -> None:
 
 
 def note(message: str) -> None:
-    sys.stderr.write(printable(message) + "\n")
+    with suppress(OSError):  # The work goes on though nobody reads the messages.
+        sys.stderr.write(printable(message) + "\n")
 
 
 def show_error(error: ExpertError) -> None:

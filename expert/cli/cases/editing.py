@@ -98,12 +98,10 @@ def add(
 @kb_option
 def list_cases(output: Path | None, format_name: str | None, kb_folder: Path | None) -> None:
     """Show every case, with its number."""
-    from expert.files import refuse_overwriting
     from expert.views.cases import case_lines, counted, lost_notes
     from expert.views.console import note, show
 
     book = open_book(kb_folder)
-    refuse_overwriting(output, [book.path])
     cases = book.cases()
     if is_for_people(output, format_name):
         show(case_lines(book.kb, cases), output)

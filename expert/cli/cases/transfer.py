@@ -27,13 +27,11 @@ if TYPE_CHECKING:
 def export(output: Path | None, format_name: str | None, kb_folder: Path | None) -> None:
     """Write every case as a table that `import` reads back whole."""
     from expert.cases.exchange import cases_frame
-    from expert.files import refuse_overwriting
     from expert.tables import write_table
     from expert.views.cases import counted
     from expert.views.console import note
 
     book = open_book(kb_folder)
-    refuse_overwriting(output, [book.path])
     cases = book.cases()
     write_table(cases_frame(book.kb, cases), output, format_name=format_name)
     note(f"Exported {counted(len(cases))}.")

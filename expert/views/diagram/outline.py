@@ -84,7 +84,7 @@ def overview_outline(
     tops = sorted((t.top for t in kb.trees.values()), key=lambda top: sorted(faults_in(top)))
     whole.add(whole.top, Event("Any fault", Gate.OR), tops)
     unfolder = _own_unfolder(kb, whole, truth, depth)
-    unfolder.closed = {name for name in places if len(faults_in(name)) == 1}
+    unfolder.closed = {name for name in places if name in whole.graph and len(faults_in(name)) == 1}
     return Outline("All faults at a glance", [unfolder.top()])
 
 
