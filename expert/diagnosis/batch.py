@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from expert.cores import workers
 from expert.diagnosis.engine import Engine, EngineName, Flags, engine_for
 from expert.diagnosis.reasons import Reasons
 from expert.diagnosis.single import Diagnosis
@@ -14,7 +15,6 @@ from expert.errors import ExpertError
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats
 from expert.kb.values import first_misfit, misfit_error
-from expert.sensors.cores import workers
 
 if TYPE_CHECKING:
     import polars as pl

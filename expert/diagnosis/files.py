@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from expert.cores import workers
 from expert.diagnosis.columns import read_memberships
 from expert.diagnosis.distinct import Rows, distinct_rows
 from expert.diagnosis.engine import Engine
@@ -16,7 +17,6 @@ from expert.diagnosis.results import result_columns, side_by_side
 from expert.errors import ExpertError
 from expert.kb import KnowledgeBase
 from expert.kb.fuzzy import Floats
-from expert.sensors.cores import workers
 from expert.tables import open_tables
 
 
