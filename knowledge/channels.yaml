@@ -106,7 +106,7 @@ channels:
     names: [rssi, signal strength, signal, csq, rsrp, signal quality, 信号强度, 信号]
     not_with: [noise, snr]
     units:
-      dBm: {spelled: [db], typical: [-160, -0.1]}
+      dBm: {spelled: [db], typical: [-160, -0.1], error_codes: [0]}
       CSQ: {spelled: [asu], times: 2, plus: -113, typical: [0, 31], error_codes: [99]}
       "%": {spelled: [pct, percent], typical: [31, 100], usable: no}
   salinity:

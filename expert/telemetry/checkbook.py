@@ -116,6 +116,7 @@ class Checkbook:
     check_next: str
     water_channels: tuple[str, ...]
     power_channels: tuple[str, ...]
+    shared_channels: tuple[str, ...]
     kinds: Mapping[str, Kinds]
     notes: Mapping[str, str]
     names: Mapping[str, str]  # Of each channel, in a sentence.
@@ -125,7 +126,7 @@ class Checkbook:
 @lru_cache(maxsize=4)
 def load_checkbook(kb: KnowledgeBase) -> Checkbook:
     mistakes = Mistakes()
-    others = ["water_channels", "power_channels", "short_names", "check_next"]
+    others = ["water_channels", "power_channels", "shared_channels", "short_names", "check_next"]
     root = read_yaml(kb.knowledge_file("checks.yaml"), mistakes).fields(
         required=["version", "oxygen", "same_problem_within", "kinds", "notes", "checks", *others]
     )
@@ -142,6 +143,7 @@ def load_checkbook(kb: KnowledgeBase) -> Checkbook:
         check_next=_template(root["check_next"]),
         water_channels=_texts(root["water_channels"]),
         power_channels=_texts(root["power_channels"]),
+        shared_channels=_texts(root["shared_channels"]),
         kinds={channel: _kinds(entry, kb) for channel, entry in root["kinds"].mapping().items()},
         notes={name: _template(entry) for name, entry in notes.items()},
         names={name: channel.label for name, channel in channels.items()} | short_names,

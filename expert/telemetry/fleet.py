@@ -1,6 +1,7 @@
 """Compares nodes: what befalls them all at once is the gateway, the mains or the weather."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from expert.telemetry.checkbook import SCALE_POINTS, Checkbook
 from expert.telemetry.checks.trace import DAY, HOUR, clusters, quantile
-from expert.telemetry.episodes import Episode, seconds
+from expert.telemetry.episodes import Episode, seconds, seconds_of
 from expert.telemetry.presence import gap
 from expert.telemetry.readings import NodeReadings
+from expert.telemetry.results import Incident
 from expert.telemetry.review import Review
 
 TOGETHER = 2 * HOUR
 UNRELATED = 7 * DAY  # Records that come no nearer than this are not of one farm at one time.
-STRAGGLERS = 0.1  # An outage may spare this share of the nodes, such as one with its own modem.
+STRAGGLERS = 3  # An outage may spare one node for so many, such as one with its own modem.
 STRAY_READINGS = 10
 BRIEF = 6 * HOUR  # Too soon for anyone to have noticed, come out and changed a battery.
 _LAST_READINGS = (
@@ -80,7 +82,7 @@ def explain_silences(
     for node, one in ordered:
         first, stop = starts.searchsorted([one.start - TOGETHER, one.start + TOGETHER])
         together = stop - first
-        is_shared = together > 1 and reporting.at(_early_in(one)) <= STRAGGLERS * together
+        is_shared = together > 1 and STRAGGLERS * reporting.at(_early_in(one)) <= together
         (shared if is_shared else lone).append((node, one))
 
     outages = []
@@ -104,6 +106,26 @@ def explain_silences(
         others, lost_power = reporting.at(_early_in(one)), unpowered[node].at(one.start) > 0
         reviews[node].episodes += _in_context(one, reviews[node], others, lost_power, book)
     return outages
+
+
+def shared_once(incidents: Iterable[Incident], book: Checkbook) -> Iterator[Incident]:
+    """A failing supply that several nodes saw at once is one incident, in the longest's words."""
+    alike = defaultdict(list)
+    for one in sorted(incidents, key=lambda one: one.start):
+        if one.channels and set(one.channels) <= set(book.shared_channels):
+            alike[one.title, one.ongoing, one.excuse].append(one)
+        else:
+            yield one
+    for own in alike.values():
+        starts = np.array([seconds_of(one.start) for one in own])
+        for first, last in zip(*clusters(starts, TOGETHER), strict=True):
+            group = own[first : last + 1]
+            yield replace(
+                max(group, key=lambda one: one.duration),
+                nodes=tuple(sorted({node for one in group for node in one.nodes})),
+                start=group[0].start,
+                end=max(one.end for one in group),
+            )
 
 
 def _live(review: Review, silences: list[Episode]) -> Iterator[Span]:

@@ -48,7 +48,7 @@ class Evidence:
 class Incident:
     """One problem, from its first sign to its last."""
 
-    nodes: tuple[str, ...]  # Several only where they fell silent together.
+    nodes: tuple[str, ...]  # Several only where they fell silent, or lost the mains, together.
     kind: Literal["water", "equipment"]
     title: str
     channels: tuple[str, ...]

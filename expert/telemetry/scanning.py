@@ -13,7 +13,7 @@ from expert.sensors.store import load_model
 from expert.telemetry.checkbook import Checkbook, load_checkbook
 from expert.telemetry.checks.trace import DAY
 from expert.telemetry.episodes import Episode, moment, seconds, seconds_of
-from expert.telemetry.fleet import explain_silences, record_ends
+from expert.telemetry.fleet import explain_silences, record_ends, shared_once
 from expert.telemetry.incidents import Explainer
 from expert.telemetry.oxygen import WEEK, Watch, Weather, recurrence, watch_oxygen, water_incidents
 from expert.telemetry.presence import review_presence
@@ -146,7 +146,7 @@ def _incidents(
         found += explainer.of_node(review)
         if name in watches:
             found += water_incidents(review, watches[name], weather, book, sunk.raises)
-    return found
+    return list(shared_once(found, book))
 
 
 def _cutoff(since: timedelta | datetime | None, end: float) -> float:

@@ -75,6 +75,7 @@ def test_error_codes_belong_to_a_unit(hourly, values):
         "temperature": [29.444, None],
         "signal": [None, -73],
     }
+    assert values(hourly("rssi", 0, -80))["pond"] == {"signal": [None, -80]}
 
 
 @pytest.mark.parametrize(

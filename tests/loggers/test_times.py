@@ -188,6 +188,7 @@ def test_any_table_is_read_or_refused(tmp_path_factory, header, rows, timed):
     ("header", "cells"),
     [
         ("Year,Month,Day,Hour,Minute", "2025,3,14,14,5"),
+        ("year,month,day,hour,min", "2025.0,3.0,14.0,14.0,5.0"),
         ("YY,MM,DD,hh,mm,ss", "25,03,14,14,05,00"),
         ("Jahr,Monat,Tag,Uhrzeit", "2025,3,14,14:05"),
         ("Year,DOY,Hour", "2025,73,1405"),

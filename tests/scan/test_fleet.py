@@ -27,6 +27,17 @@ def test_all_silent_at_once_is_one_incident_and_the_mains():
     assert spans(incident, 5, 5.5)
 
 
+def test_one_node_with_its_own_modem_does_not_split_an_outage():
+    [incident] = equipment(*(node.silent(12) for node in farm()), Node("d"))
+    assert (incident.nodes, causes(incident)[0]) == (("a", "b", "c"), "mains_breakdown")
+
+
+def test_mains_that_sags_at_several_nodes_is_one_incident():
+    a, b, c = farm(channels="mains")
+    a.mains[a.during(5, 6)] = b.mains[b.during(5, 6)] = c.mains[c.during(9, 10)] = 170
+    assert [one.nodes for one in equipment(a, b, c)] == [("c",), ("a", "b")]
+
+
 def test_a_node_that_stays_down_after_an_outage_gets_its_own_incident():
     a, b, c = (node.silent(5, 5.5) for node in farm())
     own, outage = equipment(a.silent(5), b, c)

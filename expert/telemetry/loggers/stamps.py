@@ -31,8 +31,9 @@ _CLOCK = re.compile(
     r"(?<!\d)\d\d?([:.h-])\d\d?(?:([:.-])\d\d?([.,]\d+)?)?(?!\d)(\s?[ap]m)?", re.IGNORECASE
 )
 _PACKED = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:([T _]?)[0-2]\d[0-5]\d([0-5]\d)?)?(?![\d.])")
-# Spellings that no format covers. Left as they are, afternoons would pass for mornings.
+# Spellings that no format covers. Left as it is, `p. m.` would pass for the morning.
 _RESPELLINGS = (
+    (r"^(\d{1,4})\.0+$", "${1}"),  # A year or an hour that was saved as a float.
     (r"(?i)([ap])\.\s?m\.?", "${1}m"),
     (r"(?:上午|午前|오전)\s*([\d:]+)|([\d:]+) SA$", "${1}${2} am"),
     (r"(?:下午|午後|오후)\s*([\d:]+)|([\d:]+) CH$", "${1}${2} pm"),

@@ -88,7 +88,7 @@ def find_time_columns(
 
 def _is_count(cells: pl.Series) -> bool:
     sample = cells.drop_nulls().head(SAMPLE_CELLS)
-    return is_plain(cells) and sample.cast(pl.String).str.contains(r"^\d{1,4}$").any()
+    return is_plain(cells) and respelt(sample).str.contains(r"^\d{1,4}$").any()
 
 
 def _choose(kinds: dict[str, Kind | None], choices: list[tuple[Kind, ...]]) -> TimeColumns | None:
