@@ -4,14 +4,16 @@ import json
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from expert.errors import ExpertError
 
 OLDER_ENCODINGS = ["utf_16", "cp1252", "latin_1"]  # The last takes a logger's line noise.
+STANDARD_OUTPUT = (None, Path("-"), Path("/dev/stdout"))
 
 _DATABASE_MARK = b"SQLite format 3"
 _WEIGHTS_MARK = b'"format": "pond-expert network"'
@@ -48,9 +50,10 @@ def read_text(path: Path, *, max_bytes: int) -> str:
 
 
 def read_bytes(path: Path, *, max_bytes: int) -> bytes:
+    size = path.stat().st_size if path.is_file() else None  # A pipe must be read to be measured.
     with path.open("rb") as file:
-        data = file.read(max_bytes + 1)
-    if len(data) > max_bytes:
+        data = b"" if size and size > max_bytes else file.read((size or max_bytes) + 1)
+    if (size or len(data)) > max_bytes:
         raise ExpertError(
             f"The file is larger than the limit of {max_bytes / 1e6:g} MB.",
             mend="Check that it is the right file.",
@@ -86,7 +89,10 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> No
     """Stop before an output would replace one of the inputs."""
     if output is None or not output.is_file():
         return
-    if any(path is not None and path.exists() and output.samefile(path) for path in inputs):
+    files = [path.stat() for path in inputs if path is not None and path.exists()]
+    with suppress(OSError):
+        files.append(os.fstat(0))  # As in `< file`.
+    if any(os.path.samestat(output.stat(), file) for file in files):
         raise ExpertError(
             "The output would replace an input.", mend="Choose another name.", file=output
         )
@@ -138,11 +144,27 @@ def _head(path: Path) -> bytes:
         return file.read(50)
 
 
-def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 text atomically."""
+@contextmanager
+def destination(path: Path | None) -> Iterator[IO[bytes]]:
+    """A file to write atomically, or standard output.
+
+    A reader that has had enough, such as `head`, ends the writing but not the command, which may
+    still owe a warning or an exit code.
+    """
+    if path and path not in STANDARD_OUTPUT:
+        with atomic_path(path) as scratch, scratch.open("wb") as file:
+            yield file
+        return
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
+def write_text(path: Path | None, text: str) -> None:
     write_bytes(path, text.encode(errors="backslashreplace"))
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(data)
+def write_bytes(path: Path | None, data: bytes) -> None:
+    with destination(path) as file:
+        file.write(data)

@@ -8,6 +8,7 @@ import click
 
 from expert.cli.options import format_option, kb_option, open_kb, output_option
 from expert.cli.subjects import as_file, gate_option, subject_argument, tops_of, tree_name
+from expert.files import refuse_overwriting, write_text
 
 if TYPE_CHECKING:
     from expert.faulttree.analysis import Analysis
@@ -57,7 +58,6 @@ def command(
     FILE.xml is an Open-PSA model. `-o trees.xml` writes the trees themselves as Open-PSA.
     """
     from expert.faulttree.openpsa import read_open_psa
-    from expert.files import refuse_overwriting
 
     kb = None
     if path := as_file(subject, gate):
@@ -73,7 +73,7 @@ def command(
     if format_name == "xml":
         from expert.faulttree.export import open_psa_xml
 
-        _write(open_psa_xml(tops), output)
+        write_text(output, open_psa_xml(tops))
         return
     sys.set_int_max_str_digits(0)  # A count of cut sets can have thousands of digits.
     analyses = {name: _analysis(tree, kb, listed) for name, tree in tops.items()}
@@ -140,7 +140,7 @@ def _write_records(
     if kb:
         for one in records:
             one |= knowledge_record(kb, kb.trees[one["name"]])
-    _write(json.dumps(records, indent=2) + "\n", output)
+    write_text(output, json.dumps(records, indent=2) + "\n")
 
 
 def _write_summary(records: list[dict[str, Any]], format_name: str, output: Path | None) -> None:
@@ -152,12 +152,3 @@ def _write_summary(records: list[dict[str, Any]], format_name: str, output: Path
     if max(columns["cut_set_count"]) >= 2**53:  # A spreadsheet would round it.
         columns["cut_set_count"] = list(map(str, columns["cut_set_count"]))
     write_table(pl.DataFrame(columns), output, format_name=format_name)
-
-
-def _write(text: str, output: Path | None) -> None:
-    from expert.files import write_text
-
-    if output:
-        write_text(output, text)
-    else:
-        click.echo(text, nl=False)

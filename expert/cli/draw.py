@@ -1,5 +1,6 @@
 """`expert draw`: fault trees as pictures, with the paths that fired lit up."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import click
 from expert.cli.options import INPUT_FILE, kb_option, open_kb, symptom_option
 from expert.cli.subjects import as_file, gate_option, subject_argument, tops_of, tree_name
 from expert.errors import ExpertError, suggest
+from expert.files import STANDARD_OUTPUT, refuse_overwriting, write_bytes
 
 if TYPE_CHECKING:
     from expert.diagnosis import Diagnosis
@@ -56,7 +58,6 @@ def command(
     drawn. FILE.xml is an Open-PSA model. Symptoms or a saved interview light up the trees.
     """
     from expert.faulttree.openpsa import read_open_psa
-    from expert.files import refuse_overwriting
     from expert.views.diagram import file_outline
 
     if path := as_file(subject, gate):
@@ -113,11 +114,12 @@ def _plan(
     names: list[str], output: Path | None, format_name: str | None
 ) -> tuple[str, list[Path | None]]:
     """The format, and the file for each diagram. None is standard output."""
-    is_one = len(names) == 1
+    is_one, output = len(names) == 1, None if output in STANDARD_OUTPUT else output
     if output is None and (is_one or format_name in (None, "text")):
         return format_name or "text", [None] * len(names)
     suffix = output.suffix.lower() if output else ""
-    if output is None or (not is_one and suffix in _FORMATS and not output.is_dir()):
+    is_file = output and not output.is_dir() and (suffix in _FORMATS or output.exists())
+    if output is None or (is_file and not is_one):
         raise ExpertError(
             f"There are {len(names)} diagrams, and a file holds one.",
             mend=f"Give a folder with -o, or name one of: {', '.join(names)}.",
@@ -131,19 +133,14 @@ def _plan(
 
 
 def _write(outline: "Outline", format_name: str, target: Path | None) -> None:
-    import sys
-
-    from expert.files import write_bytes
     from expert.views.console import note, show
     from expert.views.diagram import render, text_view
 
     if format_name == "text":
         show(text_view(outline), target)
-    elif target:
-        write_bytes(target, render(outline, format_name))
-    elif format_name in ("png", "pdf") and sys.stdout.isatty():
+    elif not target and format_name in ("png", "pdf") and sys.stdout.isatty():
         raise ExpertError(f"A terminal cannot show {format_name.upper()}.", mend="Add -o PATH.")
     else:
-        click.echo(render(outline, format_name), nl=False)
+        write_bytes(target, render(outline, format_name))
     if target:
         note(f"Drew {target}")

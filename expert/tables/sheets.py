@@ -22,6 +22,7 @@ from expert.tables.table import LINE, NoTable
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 50_000_000
+MAX_SPARSE_CELLS = 10_000_000  # In a sheet of under a byte a cell, which is nearly all blank.
 
 _CELL_WITH_CONTENT = r"""<(?:\w+:)?c [^>]*?\br=["'][A-Z]+\d+["'](?:[^>]*[^/>])?>"""
 
@@ -89,8 +90,9 @@ def _refuse_too_large(path: Path, source: str) -> None:
                 while xml := part.read(8_000_000):
                     height, width = _farthest_cell(xml.decode("latin-1"))
                     rows, columns = max(rows, height), max(columns, width)
-            if rows * columns > MAX_CELLS:
-                problem = f"A sheet spans more than the limit of {MAX_CELLS:,} cells."
+            is_sparse = book.getinfo(name).file_size < rows * columns <= MAX_CELLS
+            if rows * columns > (limit := MAX_SPARSE_CELLS if is_sparse else MAX_CELLS):
+                problem = f"A sheet spans more than the limit of {limit:,} cells."
                 raise ExpertError(problem, mend=mend, file=source)
 
 

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from typing import IO
 import polars as pl
 
 from expert.errors import ExpertError, suggest
-from expert.files import atomic_path
+from expert.files import destination
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 EXCEL_ROWS = 1_048_576
@@ -50,22 +49,11 @@ def write_table(
     """
     name = output_format(path, format_name)
     batches = [frames] if isinstance(frames, pl.DataFrame) else frames
-    with _destination(path) as file, _plain_os_errors():
+    with destination(path) as file, _plain_os_errors():
         if name in ("csv", "tsv"):
             _write_delimited(batches, file, "," if name == "csv" else "\t", trusted)
         else:
             _WRITERS[name](batches, file)
-
-
-@contextmanager
-def _destination(path: Path | None) -> Iterator[IO[bytes]]:
-    if path is None or path == Path("-"):
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
-        with atomic_path(path) as scratch, scratch.open("wb") as file:
-            yield file
 
 
 def _write_delimited(
@@ -141,10 +129,15 @@ def _write_parquet(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
         pl.scan_parquet(parts, glob=False).sink_parquet(file)
 
 
+class _OpenBuffer(io.BytesIO):
+    def close(self) -> None:
+        """After a failure, XlsxWriter's abandoned archive writes here when it is collected."""
+
+
 def _write_workbook(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     import xlsxwriter
 
-    whole, packed = _fit_for_excel(frames), io.BytesIO()
+    whole, packed = _fit_for_excel(frames), _OpenBuffer()
     with tempfile.TemporaryDirectory(prefix="expert-") as folder:
         options = {
             "constant_memory": True,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NoReturn
 
 from expert.errors import ExpertError, ExpertErrors
-from expert.files import atomic_path
+from expert.files import STANDARD_OUTPUT, atomic_path
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -35,8 +35,8 @@ def console(file: IO[str] | None = None) -> "Console":
 def show(view: "RenderableType | Iterator[RenderableType]", output: Path | None = None) -> None:
     """Print a view, or its parts as they come; or write it to a file as plain text."""
     parts = view if isinstance(view, Iterator) else [view]
-    if output is None:
-        with suppress(BrokenPipeError):  # Warnings and an exit code may still be due.
+    if output is None or output in STANDARD_OUTPUT:
+        with suppress(BrokenPipeError):  # As in `destination`.
             _print(console(), parts)
         return
     with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8") as file:

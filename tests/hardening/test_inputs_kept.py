@@ -32,3 +32,10 @@ def test_weights_replace_weights(own_kb):
     before = path.stat().st_ino
     read_network(path).save(path)
     assert path.stat().st_ino != before
+
+
+@pytest.mark.parametrize("command", WRITERS, ids=" ".join)
+def test_a_dash_is_standard_output(expert, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    assert expert(*command, "-o", "-").stdout == expert(*command).stdout
+    assert not list(tmp_path.iterdir())

@@ -1,4 +1,6 @@
-"""Inputs that once took minutes, though they are within every limit."""
+"""Large and lopsided inputs get an answer or a refusal, in proportion to their size."""
+
+import xlsxwriter
 
 from expert.kb import load_kb
 
@@ -29,6 +31,14 @@ def test_a_vote_too_large_to_solve_is_refused(expert, tmp_path):
         f"{inputs.replace('<event', '<define-basic-event')}</opsa-mef>"
     )
     assert "limit of 2,000,000 nodes" in expert("analyze", path, code=2).stderr
+
+
+def test_a_stray_cell_far_down_a_sheet_is_refused(expert, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["offline", "yes"])
+        sheet.write("AU1048576", "x")
+    assert "stray cells" in expert("diagnose", tmp_path / "stray.xlsx", code=2).stderr
 
 
 def test_a_fault_in_no_tree_does_not_stop_the_overview(expert, own_kb):

@@ -37,7 +37,8 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_no_other(tmp_path, name):
     full = (resource.RLIMIT_FSIZE, 1000)
     result = run("rules", "-o", output, limit=full, env={"TMPDIR": str(tmp_path)})
     assert result.returncode == 2
-    assert result.stderr.decode().startswith(f"{output}: Could not write")
+    (message,) = result.stderr.decode().splitlines()
+    assert message.startswith(f"{output}: Could not write")
     assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "old")
 
 
@@ -67,6 +68,13 @@ def test_a_signal_leaves_no_scratch_file(tmp_path, name):
         _, message = child.communicate(ROWS.encode())
     assert (child.returncode, message) == (128 + signal.Signals[name], b"\nStopped.\n")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_on_standard_input_is_not_replaced(tmp_path):
+    (table := tmp_path / "table.csv").write_bytes(ROWS.encode())
+    with table.open("rb") as file:
+        assert b"replace an input" in run("diagnose", "-o", table, stdin=file).stderr
+    assert table.read_bytes() == ROWS.encode()
 
 
 def test_letters_that_the_locale_lacks_are_spelled_out(expert):

@@ -85,11 +85,11 @@ def test_a_disk_that_fills_up_is_reported_and_leaves_nothing(tmp_path, extension
     assert not list(tmp_path.iterdir())
 
 
-def test_a_closed_pipe_is_reported_as_one():
+def test_a_closed_pipe_ends_the_writing_and_not_the_program():
     script = (
-        "import os, polars; from expert.tables import write_table\n"
-        "try: write_table(polars.DataFrame({'n': range(10**6)}))\n"
-        "except BrokenPipeError: os._exit(7)"
+        "import itertools, os, polars; from expert.tables import write_table\n"
+        "write_table(itertools.repeat(polars.DataFrame({'n': range(10**6)})))\n"
+        "os._exit(7)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
         process.stdout.read(10)
