@@ -7,7 +7,7 @@ those of the branch where it holds, less any that contain a solution of the othe
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from oxidd.util import DDMemoryError
 from oxidd.zbdd import ZBDDManager
@@ -24,22 +24,24 @@ def minimal_solutions(function: Diagram) -> Diagram:
         return function
     if any(logic.gate in (Gate.NOT, Gate.XOR) for logic in function.formula.gates.values()):
         return _by_containment(function)
-    return _by_difference(function)
+    # A manager reserves all its room and frees it late, so many small trees must not each take it.
+    modest = 256 * (len(function.nodes) + len(function.order))
+    for room in sorted({min(modest, MAX_WORKING_NODES), MAX_WORKING_NODES}):
+        with suppress(DDMemoryError):
+            return _by_difference(function, room)
+    raise TooLarge(f"{MAX_WORKING_NODES:,} working nodes")
 
 
-def _by_difference(function: Diagram) -> Diagram:
+def _by_difference(function: Diagram, room: int) -> Diagram:
     """Where no event can undo the top event, one minimal solution can contain another only by
     being equal to it. Plain set difference then suffices, and OxiDD has that built in.
     """
-    manager = ZBDDManager(MAX_WORKING_NODES, 4 * len(function.nodes) + 1024, 1)
+    manager = ZBDDManager(room, 4 * len(function.nodes) + 1024, 1)
     numbers = manager.add_vars(len(function.order))
     alone = dict(zip(function.order, map(manager.singleton, numbers), strict=True))
     sets = {FALSE: manager.empty(), TRUE: manager.base()}
-    try:
-        for row, (test, high, low) in enumerate(function.nodes, function.formula.rows):
-            sets[row] = alone[test].make_node(sets[low].imp_strict(sets[high]), sets[low])
-    except DDMemoryError:
-        raise TooLarge(f"{MAX_WORKING_NODES:,} working nodes") from None
+    for row, (test, high, low) in enumerate(function.nodes, function.formula.rows):
+        sets[row] = alone[test].make_node(sets[low].imp_strict(sets[high]), sets[low])
     return as_rows(function.formula, function.order, sets[function.root], sets[FALSE], sets[TRUE])
 
 
