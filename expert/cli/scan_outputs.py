@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import click
-
 from expert.cli.options import is_for_people
 from expert.errors import ExpertError
 from expert.files import refuse_overwriting, write_text
@@ -105,10 +103,7 @@ def write_scan(digest: "Digest", path: Path | None) -> None:
     from expert.telemetry.saved import scan_record
 
     text = json.dumps(scan_record(digest.scan, digest.unread), indent=2) + "\n"
-    if path:
-        write_text(path, text)
-    else:
-        click.echo(text, nl=False)
+    write_text(path, text)
 
 
 def _write_flags(digest: "Digest", path: Path) -> None:

@@ -78,7 +78,8 @@ def read_network(path: Path) -> Network:
     damaged = ExpertError("The weights are damaged.", mend="Train again.", file=path)
     stored = read_versioned_json(path, FORMAT, FORMAT_VERSION, max_bytes=MAX_BYTES)
     try:
-        arrays = [np.array(stored[name], np.float32) for name in _ARRAYS]
+        with np.errstate(over="ignore"):
+            arrays = [np.array(stored[name], np.float32) for name in _ARRAYS]
         network = Network(stored["fingerprint"], *arrays)
         symptoms, hidden, faults = network.shape
     except (ValueError, KeyError, TypeError, OverflowError):

@@ -19,6 +19,7 @@ from expert.sensors.probes import Probe
 
 FORMAT = "pond-expert sensor model"
 VERSION = 1
+LARGEST_NUMBER = 1e30  # Larger ones overflow single precision.
 MAX_BYTES = 50_000_000
 SHIPPED = Path(__file__).with_name("default-model.json")
 PARAMETERS = ("C", "delta", "n", "d", "lam")
@@ -55,7 +56,7 @@ def load_model(path: str | Path | None = None) -> SensorModel:
     stored = read_versioned_json(Path(path), FORMAT, VERSION, max_bytes=MAX_BYTES)
     try:
         return _rebuilt(stored)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         mend = "Train it again with `expert sensor train`."
         raise ExpertError("The sensor model is damaged.", mend=mend, file=path) from error
 
@@ -93,7 +94,7 @@ def _probe(caution: str, **numbers: float) -> Probe:
 
 def _array(stored: object, shape: tuple[int, ...]) -> Floats:
     values = np.array(stored, float)
-    if values.shape != shape or not np.isfinite(values).all():
+    if values.shape != shape or not (np.abs(values) < LARGEST_NUMBER).all():
         raise ValueError
     return values
 

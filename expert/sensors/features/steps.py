@@ -51,7 +51,7 @@ class _Steps:
     @property
     def surprise(self) -> Floats:
         """Water moves with heavy tails, so surprise grows only with the log of a step."""
-        return 3 * np.log1p(self.score**2 / 5) * np.where(self.real, 1, 0.5)
+        return np.asarray(3 * np.log1p(self.score**2 / 5) * np.where(self.real, 1, 0.5))
 
 
 @dataclass(frozen=True)

@@ -97,4 +97,4 @@ def agreed(a: Floats, b: Floats) -> Floats:
 
 def beyond(x: Floats, margin: float) -> Floats:
     """What is left of each value once `margin` is taken off its size."""
-    return x - x.clip(-margin, margin)
+    return np.asarray(x - x.clip(-margin, margin))
