@@ -1,9 +1,10 @@
 """The methods that the HKELM and IABC papers compare themselves with, for the notebooks.
 
-Each learner takes a tuner, training rows and a seed, and returns a function that predicts.
-None sees the test rows. Inputs are min-max scaled by the training rows.
+Each learner takes a tuner, training rows and a seed. The classifiers return a function that
+predicts. Inputs are min-max scaled by the training rows.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import mealpy
@@ -15,6 +16,7 @@ from expert.sensors.swarms import Optimum, Tuner
 from expert.sensors.training import LANDMARKS
 from expert.sensors.tuning import HIGH, LOW, Fitness, Search, parameters
 
+RAW_SEARCH = Search(rows=1600, landmarks=96)  # Raw values need a finer fitness than features do.
 VALIDATION_ROWS = 800
 TRIAL_STEPS, FINAL_STEPS, BATCH_ROWS = 150, 1000, 128
 KELM_LANDMARKS = 48
@@ -52,7 +54,7 @@ class SSA(_Mealpy):
 def hkelm(tuner, x, y, seed, low=LOW):
     """The product's classifier, fitness and bounds, under any tuner."""
     model = HKELMClassifier(landmarks=LANDMARKS, random_state=seed)
-    fitness = Fitness(model, x, y, np.ones(len(x)), Search())
+    fitness = Fitness(model, x, y, np.ones(len(x)), RAW_SEARCH)
     best = tuner.minimise(fitness, low, HIGH, seed=seed)
     return model.set_params(**parameters(best.position)).fit(x, y).predict
 
@@ -138,7 +140,7 @@ def cnn(tuner, x, y, seed):
 
 @dataclass(frozen=True)
 class Regression:
-    predict: object
+    predict: Callable
     search: Optimum
 
 
