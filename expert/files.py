@@ -34,7 +34,7 @@ def data_folder() -> Path:
 
 def decode(data: bytes, source: str | Path) -> str:
     """Text from bytes, in any of the encodings that editors and spreadsheets save."""
-    with suppress(UnicodeDecodeError):  # Valid UTF-8 is no accident, and needs no guessing.
+    with suppress(UnicodeDecodeError):  # The library can take a short UTF-8 file for cp1252.
         return data.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
