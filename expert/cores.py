@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
 
 MAX_WORKERS = 8
 
@@ -19,3 +22,12 @@ def workers() -> Iterator[ThreadPoolExecutor]:
     count = min(os.cpu_count() or 1, MAX_WORKERS)
     with _controller().limit(limits=1, user_api="blas"), ThreadPoolExecutor(count) as pool:
         yield pool
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, none of them None, each made by a worker while the one before is in use."""
+    with workers() as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

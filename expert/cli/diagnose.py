@@ -105,6 +105,7 @@ def _one(diagnosis: "Diagnosis", output: Path | None, format_name: str | None) -
 
 def _table(engine: "Engine", file: Path, output: Path | None, format_name: str | None) -> None:
     from expert.diagnosis.files import SymptomTable
+    from expert.diagnosis.results import harmless_columns
     from expert.tables import write_table
     from expert.views.console import note, show
 
@@ -116,6 +117,7 @@ def _table(engine: "Engine", file: Path, output: Path | None, format_name: str |
 
         show(batch_lines(engine.kb, table.results(engine), len(table.other_columns)), output)
     else:
-        write_table(table.results(engine), output, format_name=format_name)
+        trusted = harmless_columns(engine.kb)
+        write_table(table.results(engine), output, format_name=format_name, trusted=trusted)
     for warning, rows in (+table.warned).items():
         note(f"For {rows:,} row{'s' * (rows > 1)}: {warning}")

@@ -19,7 +19,7 @@ from expert.kb.values import first_misfit, misfit_error
 if TYPE_CHECKING:
     import polars as pl
 
-BLOCK_ROWS = 16_384  # Small enough for a block's arrays to stay in the processor's cache.
+BLOCK_ROWS = 32_768  # Fits the processor's cache, yet keeps threads from queueing for the GIL.
 FEW_ROWS = 1_000  # Too few to pay for threads, and for BLAS to start its own.
 
 

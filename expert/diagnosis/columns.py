@@ -50,22 +50,29 @@ def _cells(column: SymptomColumn, cells: pl.Series, locate: Locate) -> Floats:
         cells = pl.Series([None if cell is None else str(cell) for cell in cells.to_list()])
     text = cells.cast(pl.String)
     as_numbers = text.cast(pl.Float64, strict=False)
-    if as_numbers.null_count() > text.null_count():  # No membership has thousands to mark.
+    words = _words(text, as_numbers)
+    if any("," in word for word in words):  # No membership has thousands to mark.
         as_numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        words = _words(text, as_numbers)
     numbers = as_numbers.to_numpy()
     _check(column, numbers, locate)
-    if as_numbers.null_count() == text.null_count():
+    if not words:
         return numbers
-    words = text.filter(as_numbers.is_null()).drop_nulls().unique(maintain_order=True)
     meanings = []
     for word in words:
         try:
             meanings.append(membership_of(column.symptom, word, by_code=column.by_code))
         except ExpertError as error:
             raise locate((text == word).arg_true()[0], _in_column(column, error)) from None
-    return text.replace_strict(
-        words, meanings, default=as_numbers, return_dtype=pl.Float64
-    ).to_numpy()
+    places = text.cast(pl.Enum(words), strict=False).to_physical()
+    return np.where(places.is_null(), numbers, np.take(meanings, places.fill_null(0)))
+
+
+def _words(text: pl.Series, as_numbers: pl.Series) -> list[str]:
+    """The distinct cells that are not numbers, in the order in which they first stand."""
+    if as_numbers.null_count() == text.null_count():
+        return []
+    return text.filter(as_numbers.is_null()).drop_nulls().unique(maintain_order=True).to_list()
 
 
 def _in_column(column: SymptomColumn, error: ExpertError) -> ExpertError:

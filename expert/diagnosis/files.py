@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from expert.cores import workers
+from expert.cores import ahead
 from expert.diagnosis.columns import read_memberships
 from expert.diagnosis.distinct import Rows, distinct_rows
 from expert.diagnosis.engine import Engine
@@ -52,13 +52,8 @@ class SymptomTable:
             yield others, memberships[:, kinds]
 
     def results(self, engine: Engine) -> Iterator[pl.DataFrame]:
-        """The other columns and then the diagnosis. The next batch is made while one is used."""
-        frames = (self._result(engine, *batch) for batch in self._distinct_batches())
-        with workers() as pool:
-            coming = pool.submit(next, frames, None)
-            while (frame := coming.result()) is not None:
-                coming = pool.submit(next, frames, None)
-                yield frame
+        """The other columns and then the diagnosis. Reading, diagnosing and writing overlap."""
+        return ahead(self._result(engine, *batch) for batch in ahead(self._distinct_batches()))
 
     def _result(
         self, engine: Engine, others: pl.DataFrame, memberships: Floats, kinds: Rows

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from expert.diagnosis.engine import Engine, Flags
 from expert.kb import Condition, Rule, Symptom
 from expert.kb.fuzzy import BAND_EDGES, HOLDS, Floats, band_of, strength
+from expert.kb.model import Step
 
 
 class Verdict(Enum):
@@ -48,6 +49,11 @@ class Reasons:
     def warned(self, condition: Condition) -> Flags:
         """A warning is given for the faintest sign of its condition."""
         return self.strength(condition) > 0
+
+    def applies(self, step: Step) -> Flags:
+        """Where a step of a fault's advice is called for."""
+        always = np.full(self.unknown.shape[1], not step.when)
+        return reduce(np.logical_or, map(self.held, step.when), always)
 
     @cached_property
     def fired(self) -> list[Flags]:

@@ -1,32 +1,30 @@
 """Many diagnoses as table columns. Text is built once for each distinct answer, not each row."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from expert.diagnosis.distinct import distinct_rows
+from expert.diagnosis.distinct import Rows, distinct_rows
 from expert.diagnosis.engine import Flags
 from expert.diagnosis.reasons import Reasons, Verdict
 from expert.kb import KnowledgeBase
 
-Keys = NDArray[np.uint8]  # A row of bytes for each case.
+Picks = NDArray[np.integer]  # For each case, places in a list of texts, from 1; 0 picks nothing.
 
 DECIMALS_SHOWN = 4
-
-_BITS = [[byte >> bit & 1 for bit in range(8)] for byte in range(256)]
+CELLS_AT_ONCE = 4_000_000  # Bounds the memory that a base with many faults takes.
 
 
 def result_columns(reasons: Reasons) -> pl.DataFrame:
-    kb = reasons.kb
+    kb, ranking = reasons.kb, reasons.ranking
     symptoms, faults = [s.name for s in kb.symptoms], [f.name for f in kb.faults]
-    name_at = ["", *faults].__getitem__
     return pl.DataFrame(
         {
-            "faults": _texts(reasons.ranking, lambda key: "; ".join(map(name_at, key))),
+            "faults": _joined(faults, "; ", ranking, ranking.__getitem__),
             "advice": _advice(reasons),
             "unexplained": _names(symptoms, reasons.unexplained),
             "check_next": _names(symptoms, reasons.check_next),
@@ -35,6 +33,18 @@ def result_columns(reasons: Reasons) -> pl.DataFrame:
             **{f.code: row for f, row in zip(kb.faults, _shown(reasons), strict=True)},
         }
     )
+
+
+def harmless_columns(kb: KnowledgeBase) -> list[str]:
+    """The text columns, if nothing in this base could start one with a spreadsheet's formula."""
+    texts = [
+        *(symptom.name for symptom in kb.symptoms),
+        *(fault.name for fault in kb.faults),
+        *(step.text for fault in kb.faults for step in fault.advice),
+        *(condition.details.warning for condition in kb.warning_conditions),
+    ]
+    is_harmless = all(text[0].isalnum() for text in texts)
+    return ["faults", "advice", "unexplained", "check_next", "overruled"] if is_harmless else []
 
 
 def side_by_side(others: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
@@ -56,35 +66,45 @@ def _shown(reasons: Reasons) -> NDArray[np.float64]:
 
 
 def _advice(reasons: Reasons) -> pl.Series:
+    """The warnings, each listed fault's steps and the verdict, with no sentence twice."""
     kb = reasons.kb
-    flags = [*map(reasons.warned, kb.warning_conditions), *map(reasons.held, kb.advice_conditions)]
-    signs = _packed(np.array(flags, bool).reshape(len(flags), len(reasons.ranking)))
-    width = 1 + signs.shape[1]
+    warnings = [(c.details.warning, reasons.warned(c)) for c in kb.warning_conditions]
+    steps = [[(step.text, reasons.applies(step)) for step in fault.advice] for fault in kb.faults]
+    verdicts = [(v.value, reasons.verdicts == place) for place, v in enumerate(Verdict) if v.value]
+    sentences = [*warnings, *chain.from_iterable(steps), *verdicts]
+    uses = Counter(text for text, _ in sentences)
+    place_of = {text: place for place, text in enumerate(uses, 1)}
+    most_steps = max(map(len, steps))
 
-    def describe(key: bytes) -> str:
-        warnings, steps_at, verdict = _sentences(kb, key[:width])
-        return " ".join(dict.fromkeys(chain(warnings, *map(steps_at, key[width:]), verdict)))
+    def said(group: list[tuple[str, Flags]], rows: Rows, width: int) -> Picks:
+        places = np.zeros((width, len(rows)), np.uint32)
+        for row, (text, flags) in zip(places, group, strict=False):
+            row[:] = flags[rows] * place_of[text]
+        return places.T
 
-    return _texts(np.hstack([reasons.verdicts[:, None], signs, reasons.ranking]), describe)
+    def picks(rows: Rows) -> Picks:
+        cases = np.arange(len(rows))
+        by_fault = np.stack([said(group, rows, most_steps) for group in [[], *steps]], axis=1)
+        ranked = by_fault[cases[:, None], reasons.ranking[rows]].reshape(len(rows), -1)
+        last = said(verdicts, rows, len(verdicts)).max(axis=1, keepdims=True)
+        places = np.hstack([said(warnings, rows, len(warnings)), ranked, last])
+        for text in (text for text, count in uses.items() if count > 1):
+            again = places == place_of[text]
+            again[cases, again.argmax(axis=1)] = False
+            places[again] = 0
+        return places
 
-
-@lru_cache(maxsize=4096)
-def _sentences(
-    kb: KnowledgeBase, key: bytes
-) -> tuple[list[str], Callable[[int], list[str]], list[str]]:
-    """The warnings, each fault's steps and the verdict, for a verdict's byte and packed signs."""
-    verdict, bits = list(Verdict)[key[0] if key else 0].value, _unpacked(key[1:])
-    warnings = [condition.details.warning for condition in compress(kb.warning_conditions, bits)]
-    held = set(compress(kb.advice_conditions, bits[len(kb.warning_conditions) :]))
-    steps = [[step.text for step in fault.steps(held.__contains__)] for fault in kb.faults]
-    return warnings, [[], *steps].__getitem__, [verdict] if verdict else []
+    varying = [flags for _, flags in sentences if flags.any() and not flags.all()]
+    signs = _packed(np.array(varying, bool).reshape(len(varying), len(reasons.ranking)))
+    return _joined(list(uses), " ", np.hstack([reasons.ranking, signs]), picks)
 
 
 def _names(names: Sequence[str], flags: Flags) -> pl.Series:
-    return _texts(_packed(flags), lambda key: "; ".join(compress(names, _unpacked(key))))
+    places = np.arange(1, len(names) + 1)
+    return _joined(names, "; ", _packed(flags), lambda rows: flags.T[rows] * places)
 
 
-def _packed(flags: Flags) -> Keys:
+def _packed(flags: Flags) -> NDArray[np.uint8]:
     """Eight rows of flags to a byte. `np.packbits` is far slower along this axis."""
     packed = np.zeros((len(flags) // 8 + 1, flags.shape[1]), np.uint8)
     for row, flag in enumerate(flags.view(np.uint8)):
@@ -92,15 +112,18 @@ def _packed(flags: Flags) -> Keys:
     return packed.T
 
 
-def _unpacked(key: bytes) -> list[int]:
-    return list(chain.from_iterable(map(_BITS.__getitem__, key)))
-
-
-def _texts(keys: Keys, describe: Callable[[bytes], str]) -> pl.Series:
-    """`describe` of each case's key, less its trailing zeros; null where that is empty."""
+def _joined(
+    texts: Sequence[str], separator: str, keys: NDArray[np.uint8], picks: Callable[[Rows], Picks]
+) -> pl.Series:
+    """Each case's picks, joined; null if there are none. Cases with like keys have like picks."""
     cases, width = keys.shape
+    if not cases:
+        return pl.Series(dtype=pl.String)
     padded = np.zeros((cases, -(-width // 8) * 8), np.uint8)
     padded[:, :width] = keys
     firsts, kinds = distinct_rows([pl.Series(word) for word in padded.view(np.uint64).T])
-    distinct = padded[firsts].view(f"S{padded.shape[1]}").ravel().tolist()
-    return pl.Series([describe(key) or None for key in distinct], dtype=pl.String).gather(kinds)
+    choices, joined = pl.Series([None, *texts], dtype=pl.String), []
+    for rows in np.array_split(firsts, 1 + len(firsts) * len(texts) // CELLS_AT_ONCE):
+        picked = picks(rows)
+        joined.append(choices.gather(picked.ravel()).reshape(picked.shape).arr.join(separator))
+    return pl.concat(joined).replace("", None).gather(kinds)

@@ -57,7 +57,7 @@ class Diagnosis:
 
     def steps(self, fault: Fault) -> list[Step]:
         """The steps of a fault's advice that apply here."""
-        return fault.steps(lambda condition: bool(self.truth(condition)))
+        return [step for step in fault.advice if self._reasons.applies(step)[0]]
 
     def strength(self, condition: Condition) -> float | None:
         """How far a condition holds, from 0 to 1; None if its symptom was not observed."""

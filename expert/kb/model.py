@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -108,10 +107,6 @@ class Fault:
     prior: float  # A share: the priors of a base sum to 1.
     advice: tuple[Step, ...]
 
-    def steps(self, holds: Callable[[Condition], bool]) -> list[Step]:
-        """The advice that applies, cheapest step first."""
-        return [step for step in self.advice if not step.when or any(map(holds, step.when))]
-
 
 @dataclass(frozen=True, repr=False)
 class Rule:
@@ -166,10 +161,6 @@ class KnowledgeBase:
     @cached_property
     def warning_conditions(self) -> list[Condition]:
         return [condition for condition in self.conditions.values() if condition.details.warning]
-
-    @cached_property
-    def advice_conditions(self) -> list[Condition]:
-        return list(dict.fromkeys(c for f in self.faults for step in f.advice for c in step.when))
 
     @cached_property
     def symptoms_by_key(self) -> dict[str, Symptom]:

@@ -139,14 +139,20 @@ class HKELMClassifier(Classifier):
 
     def _fit_low_rank(self, kernel: Kernel, x: Floats, targets: Floats, weights: Floats) -> Floats:
         centres = self._placed(self.centres_)
-        moments = crossed = 0
-        with workers():
-            for start in range(0, len(x), FIT_BLOCK_ROWS):
+
+        def sums(first: int) -> tuple[Array, Array]:
+            moments = crossed = 0
+            for start in range(first, len(x), 2 * FIT_BLOCK_ROWS):
                 rows = slice(start, start + FIT_BLOCK_ROWS)
                 root = self._placed(np.sqrt(weights[rows, None]))
                 block = kernel(self._placed(x[rows]), centres) * root
                 moments += block.T @ block
                 crossed += block.T @ (self._placed(targets[rows]) * root)
+            return moments, crossed
+
+        # Two halves, whatever the cores: each holds a full matrix, and the sum stays repeatable.
+        with workers() as pool:
+            moments, crossed = map(sum, zip(*pool.map(sums, (0, FIT_BLOCK_ROWS)), strict=True))
             return to_numpy(solve_low_rank(moments, crossed, kernel(centres, centres), self.C))
 
 
