@@ -1,6 +1,5 @@
 """The `expert` command: finds the subcommand, and turns mistakes into exit code 2."""
 
-import gc
 import io
 import os
 import signal
@@ -84,7 +83,6 @@ def cli() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     for name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP, and `nohup` ignores it.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _terminate)
