@@ -9,6 +9,7 @@ import click
 from expert.cli.options import format_option, kb_option, open_kb, output_option
 from expert.cli.subjects import as_file, gate_option, subject_argument, tops_of, tree_name
 from expert.files import refuse_overwriting, write_text
+from expert.phrases import first_of
 
 if TYPE_CHECKING:
     from expert.faulttree.analysis import Analysis
@@ -101,8 +102,7 @@ def _analysis(tree: "FaultTree", kb: "KnowledgeBase | None", listed: int) -> "An
         return analyze(tree, listed=listed, exclusive=exclusive_levels(kb, tree))
     analysis = analyze(tree, listed=listed)
     if missing := analysis.unquantified:
-        more = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
-        note(f"{tree.top} has no probability: none is given for {', '.join(missing[:5])}{more}.")
+        note(f"{tree.top} has no probability: none is given for {first_of(missing, 5)}.")
     return analysis
 
 

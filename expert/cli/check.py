@@ -5,6 +5,7 @@ import click
 
 from expert.cli.options import kb_option
 from expert.errors import ExpertError, ExpertErrors
+from expert.phrases import counted
 
 if TYPE_CHECKING:
     from expert.kb import KnowledgeBase
@@ -32,7 +33,7 @@ def command(folder: Path | None, kb_folder: Path | None) -> None:
     if mistakes:
         for mistake in mistakes:
             note(str(mistake))
-        note(f"{len(mistakes)} mistake{'s' * (len(mistakes) > 1)}.")
+        note(f"{counted(len(mistakes), 'mistake')}.")
         raise SystemExit(2)
     click.echo(
         f"No mistakes: {len(kb.trees)} trees, {len(kb.symptoms)} symptoms, "

@@ -15,6 +15,7 @@ from expert.cli.options import (
     output_option,
     symptom_option,
 )
+from expert.phrases import counted
 
 if TYPE_CHECKING:
     from expert.diagnosis import Diagnosis
@@ -120,4 +121,4 @@ def _table(engine: "Engine", file: Path, output: Path | None, format_name: str |
         trusted = harmless_columns(engine.kb)
         write_table(table.results(engine), output, format_name=format_name, trusted=trusted)
     for warning, rows in (+table.warned).items():
-        note(f"For {rows:,} row{'s' * (rows > 1)}: {warning}")
+        note(f"For {counted(rows, 'row')}: {warning}")

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from expert.faulttree.model import FaultTree, Gate
+from expert.grouping import grouped
 
 FALSE, TRUE = 0, 1
 FIRST_EVENT = 2
@@ -103,9 +104,7 @@ def _merge_shared_events(formula: Formula) -> None:
         for child in logic.inputs:
             if child >= 0:
                 parents[child].append(node)
-    companions = defaultdict(list)
-    for variable, nodes in parents.items():
-        companions[tuple(nodes)].append(variable)
+    companions = grouped(parents, lambda variable: tuple(parents[variable]))
     merged: dict[int, int] = {}
     for shared, variables in companions.items():
         kinds = {formula.gates[node].gate for node in shared}

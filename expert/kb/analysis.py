@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from expert.faulttree.exclusive import ExclusiveModel
 from expert.faulttree.model import FaultTree
+from expert.grouping import grouped
 from expert.kb.model import Condition, Fault, KnowledgeBase, Rule, Symptom
 
 
@@ -41,12 +42,8 @@ def exclusive_levels(kb: KnowledgeBase, tree: FaultTree) -> list[list[str]]:
 def look_alikes(kb: KnowledgeBase, faults: Sequence[Fault]) -> list[LookAlikes]:
     """Each group of faults that share a rule, and of which one at least is among `faults`."""
     evidence, by_name = _evidence(kb), {fault.name: fault for fault in kb.faults}
-    twins = defaultdict(list)
-    for fault, sets in evidence.items():
-        twins[frozenset(sets)].append(fault)
-    sharing = defaultdict(list)
-    for rule in kb.rules:
-        sharing[frozenset(rule.conditions)].append(rule)
+    twins = grouped(evidence, lambda fault: frozenset(evidence[fault]))
+    sharing = grouped(kb.rules, lambda rule: frozenset(rule.conditions))
     groups = {
         tuple(group): LookAlikes(
             tuple(group), [r for r in kb.rules if r.fault == group[0].name], True

@@ -10,6 +10,7 @@ from expert.faulttree.model import Event, FaultTree, Gate
 from expert.kb.catalog import TREE_KEYS
 from expert.kb.conditions import ConditionReader
 from expert.kb.model import Condition, Fault, fold
+from expert.phrases import capitalised
 from expert.yamlfile import Entry, Fields
 
 MAX_CYCLES_SHOWN = 20
@@ -143,7 +144,7 @@ class Forest:
 
     def _basic_event(self, condition: Condition) -> str:
         says = str(condition)
-        event = Event(says[:1].upper() + says[1:], probability=condition.details.chance)
+        event = Event(capitalised(says), probability=condition.details.chance)
         self.events.add(condition.id, event)
         return condition.id
 

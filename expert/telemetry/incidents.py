@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from expert.diagnosis import Diagnosis, diagnose
+from expert.grouping import grouped
 from expert.kb import KnowledgeBase
 from expert.telemetry.checkbook import Checkbook
 from expert.telemetry.episodes import Episode, moment, seconds_of
@@ -116,9 +117,9 @@ class Explainer:
             words |= {"label": sign.label.replace("_", " "), "kind": scale.label if scale else "?"}
             return fill(sign.check.evidence, self.book, channels, sign.numbers, **words)
 
-        alike: dict[str, list[Episode]] = defaultdict(list)
-        for sign in problem.signs:
-            alike[sentence(sign, channels_of([sign]), channel="", Channel="")].append(sign)
+        alike = grouped(
+            problem.signs, lambda sign: sentence(sign, channels_of([sign]), channel="", Channel="")
+        )
         shared = ((own[0], channels_of(own)) for own in alike.values())
         return tuple(
             Evidence(sign.check.name, tuple(channels), sentence(sign, channels), sign.numbers)

@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from expert.grouping import grouped
 from expert.telemetry.checkbook import Checkbook
 from expert.telemetry.checks.trace import DAY, HOUR, clusters
 from expert.telemetry.episodes import Episode
@@ -28,9 +29,8 @@ class Problem:
 
     def __init__(self, episodes: list[Episode], review: Review) -> None:
         self.start, self.end = _span(episodes)
-        alike: dict[tuple[str, str | None, str], list[Episode]] = defaultdict(list)
-        for episode in sorted(episodes, key=lambda episode: episode.start):
-            alike[episode.check.name, episode.channel, episode.label].append(episode)
+        in_order = sorted(episodes, key=lambda episode: episode.start)
+        alike = grouped(in_order, lambda one: (one.check.name, one.channel, one.label))
         signs = [_combined(own, review) for own in alike.values()]
         # A few stray readings must not lend their name to weeks of another fault.
         fewest = STRAY_SHARE * max(sign.numbers.get("count", 0) for sign in signs)
@@ -75,9 +75,8 @@ def channels_of(signs: Iterable[Episode]) -> list[str]:
 def problems_of(review: Review, book: Checkbook) -> list[Problem]:
     """Episodes of one part that overlap are one problem, and so are probes that fail as one."""
     part_of = _parts(review.episodes, book)
-    parts: dict[tuple[str, str], list[Episode]] = defaultdict(list)
-    for episode in sorted(review.episodes, key=lambda episode: episode.start):
-        parts[part_of(episode), episode.excuse].append(episode)
+    in_order = sorted(review.episodes, key=lambda episode: episode.start)
+    parts = grouped(in_order, lambda episode: (part_of(episode), episode.excuse))
     of_probes, others = [], []
     for (part, _), own in parts.items():
         if part in (POWER, LINK):

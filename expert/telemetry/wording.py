@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
+from expert.phrases import all_of, capitalised
 from expert.telemetry.checkbook import Checkbook
 from expert.telemetry.durations import in_words
 
@@ -15,12 +16,11 @@ def fill(
     **words: str,
 ) -> str:
     """A blank that has nothing to fill it shows as a question mark."""
-    *first, last = [book.names.get(channel, channel) for channel in channels] or [""]
-    name = f"{', '.join(first)} and {last}" if first else last
+    name = all_of([book.names.get(channel, channel) for channel in channels])
     unit = book.units.get(channels[0], "") if channels else ""
     blanks = _Blanks({key: figure(number) for key, number in numbers.items()})
     blanks["channel"] = name
-    blanks["Channel"] = name if name[1:2].isupper() else name[:1].upper() + name[1:]
+    blanks["Channel"] = name if name[1:2].isupper() else capitalised(name)
     blanks["unit"] = unit
     blanks["readings"] = f"{blanks['count']} reading{'s' * (numbers.get('count') != 1)}"
     blanks["duration"] = in_words(timedelta(seconds=numbers.get("seconds", 0)))

@@ -8,6 +8,7 @@ from rich.segment import Segment, Segments
 from expert.cases.case import NO_FAULT, Case
 from expert.cases.experience import Experience, lost_names
 from expert.kb import Fault, KnowledgeBase, Symptom
+from expert.phrases import counted, first_of
 from expert.views.console import printable
 from expert.views.prose import Line, listing
 
@@ -16,10 +17,6 @@ if TYPE_CHECKING:
     from expert.cases.mining import Study, Suggestion
 
 MOST_NAMED = 10
-
-
-def counted(cases: int) -> str:
-    return f"{cases:,} case{'s' * (cases != 1)}"
 
 
 def fault_label(kb: KnowledgeBase, name: str) -> str:
@@ -58,8 +55,9 @@ def offer_lines(confirmed: list[Fault]) -> Iterator[Line]:
 
 def lost_notes(kb: KnowledgeBase, cases: Sequence[Case]) -> Iterator[str]:
     if lost := lost_names(kb, cases):
+        names = first_of(lost, MOST_NAMED)
         yield (
-            f"Kept, but not learnt from, as the knowledge base lacks them: {_some(lost)}.\n"
+            f"Kept, but not learnt from, as the knowledge base lacks them: {names}.\n"
             "If one has a new name, run `expert cases rename OLD NEW`."
         )
 
@@ -73,7 +71,7 @@ def contradiction_notes(experience: Experience) -> Iterator[str]:
         theirs = f"They give: {listing(given)}" if given else "None of their rules holds."
         yield f"Case {case.number} contradicts the trees. It was: {was}. {theirs}"
     if len(columns) > MOST_NAMED:
-        yield f"In all, {counted(len(columns))} contradict them."
+        yield f"In all, {counted(len(columns), 'case')} contradict them."
     if columns:
         yield "The trees still decide. `expert cases suggest` looks for rules that they lack."
 
@@ -82,7 +80,7 @@ def study_lines(
     kb: KnowledgeBase, study: "Study", fragments: dict[str, "Fragment"]
 ) -> Iterator[Line | Segments]:
     """`fragments` holds one for each fault that has suggestions, by its name."""
-    yield Line(f"What {counted(study.cases)} can teach", style="bold")
+    yield Line(f"What {counted(study.cases, 'case')} can teach", style="bold")
     yield Line(_symptoms(study.core), "Core:   ")
     yield Line(_symptoms(study.reduct), "Reduct: ")
     yield Line(
@@ -103,7 +101,8 @@ def study_lines(
     if study.doubtful:
         yield Line()
         yield Line(
-            f"Against the trees, but too few alike for a rule ({counted(len(study.doubtful))}): "
+            "Against the trees, but too few alike for a rule "
+            f"({counted(len(study.doubtful), 'case')}): "
             f"{_numbers(study.doubtful)}. Mend any slips with `expert cases correct`."
         )
 
@@ -113,7 +112,7 @@ def _suggestion_lines(kb: KnowledgeBase, suggestion: "Suggestion") -> Iterator[L
     yield Line(rule.in_names, style="bold")
     yield Line(f"{fault_label(kb, rule.fault)}, when {rule}.", "  ")
     yield Line(
-        f"{len(support):,} of the {counted(suggestion.matches)} with these signs: "
+        f"{len(support):,} of the {counted(suggestion.matches, 'case')} with these signs: "
         f"{_numbers(support)}.",
         "  Support: ",
     )
@@ -149,9 +148,4 @@ def _symptoms(symptoms: list[Symptom]) -> str:
 
 
 def _numbers(cases: list[Case]) -> str:
-    return _some([f"#{case.number}" for case in cases])
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - MOST_NAMED:,} more" if len(items) > MOST_NAMED else ""
-    return ", ".join(items[:MOST_NAMED]) + more
+    return first_of([f"#{case.number}" for case in cases], MOST_NAMED)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from expert.diagnosis.interview import Answer, Interview, Repair
 from expert.kb import Kind, Symptom
 from expert.kb.model import Level
+from expert.phrases import capitalised
 from expert.views.diagnosis import observation, open_lines, unknown_lines, warning_lines
 from expert.views.prose import Line, listing, sentence
 
@@ -29,7 +30,7 @@ def command_lines() -> Iterator[Line]:
 
 def menu_lines(choices: Iterable[str]) -> Iterator[Line]:
     for number, choice in enumerate(choices, 1):
-        yield Line(choice[:1].upper() + choice[1:], f"{number:>3}  ")
+        yield Line(capitalised(choice), f"{number:>3}  ")
 
 
 def offered_levels(symptom: Symptom) -> list[Level]:

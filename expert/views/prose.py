@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from expert.phrases import capitalised
 from expert.views.console import printable
 
 WIDEST = 90
@@ -26,7 +27,7 @@ class Line:
 
 
 def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def listing(items: list[str]) -> str:

@@ -7,19 +7,13 @@ from typing import TypeVar
 from rich.cells import cell_len
 
 from expert.cases import remarks
+from expert.grouping import grouped
+from expert.phrases import counted, some
 from expert.telemetry.results import Incident, Urgency
 from expert.telemetry.wording import figure
 from expert.views.console import printable
 from expert.views.prose import Line
-from expert.views.scan_digest import (
-    WHEN_TO_ACT,
-    Digest,
-    counted,
-    grouped,
-    lowest,
-    some,
-    time_left,
-)
+from expert.views.scan_digest import WHEN_TO_ACT, Digest, lowest, time_left
 
 T = TypeVar("T")
 
@@ -97,7 +91,7 @@ def _water_earlier(digest: Digest, room: _Room) -> Iterator[Line]:
 
 def _going_on(digest: Digest, room: _Room) -> Iterator[Line]:
     """The first problems in full, the next by name, and the rest as a count."""
-    problems = grouped(digest.going_on, lambda i: (i.urgency, i.title, _causes(i)))
+    problems = list(grouped(digest.going_on, lambda i: (i.urgency, i.title, _causes(i))).values())
     shown = problems[: room.problems]
     for number, incidents in enumerate(shown):
         yield from [Line()] * (number > 0)

@@ -1,7 +1,7 @@
 """A scan boiled down for people. The terminal and the report both tell it from here."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,7 +10,9 @@ from typing import TypeVar
 import numpy as np
 
 from expert.errors import ExpertError
+from expert.grouping import grouped
 from expert.kb import KnowledgeBase
+from expert.phrases import counted, some
 from expert.telemetry.checkbook import load_checkbook
 from expert.telemetry.durations import in_words
 from expert.telemetry.oxygen import CHANNEL as OXYGEN
@@ -101,7 +103,7 @@ class Digest:
         """Nodes that were low in the last day come first, and then the lowest."""
         recurring = {recurrence.node: recurrence for recurrence in self.scan.recurring}
         lines = []
-        for own in grouped(self._of_kind("water"), lambda incident: incident.node):
+        for own in grouped(self._of_kind("water"), lambda incident: incident.node).values():
             if recurrence := recurring.get(own[0].node):
                 nights = f"{recurrence.nights} of {recurrence.nights_watched}"
                 worst, latest = recurrence.worst, recurrence.incidents[-1]
@@ -127,7 +129,7 @@ class Digest:
         over = (incident for incident in self._of_kind("equipment") if not incident.ongoing)
         longest_first = sorted(over, key=lambda incident: incident.duration, reverse=True)
         alike = grouped(longest_first, lambda incident: (incident.nodes, incident.title))
-        return sorted(map(Repeats, alike), key=lambda repeats: repeats.duration, reverse=True)
+        return sorted(map(Repeats, alike.values()), key=lambda one: one.duration, reverse=True)
 
     @cached_property
     def judged(self) -> dict[str, tuple[str, ...]]:
@@ -184,7 +186,7 @@ class Digest:
         every = (*self.scan.incidents, *self.scan.silenced)
         troubled = {node for incident in every for node in incident.nodes}
         quiet = [name for name, judged in self.judged.items() if judged and name not in troubled]
-        kinds = grouped(quiet, lambda name: self.judged[name])
+        kinds = list(grouped(quiet, lambda name: self.judged[name]).values())
         for nodes in kinds[:_NOTES_TOLD]:
             channels = some([self.channel_name(c) for c in self.judged[nodes[0]]], 10)
             yield f"Nothing found at {some(nodes)}, in readings of {channels}."
@@ -196,8 +198,8 @@ class Digest:
                 where = "any node" if 1 < len(blind) == len(self.judged) else some(blind)
                 yield f"{subject} was not checked at {where}: there were no readings to judge."
         notes = ((name, note) for name, node in self.scan.nodes.items() for note in node.notes)
-        for pairs in grouped(notes, lambda pair: pair[1])[:_NOTES_TOLD]:
-            yield f"{some([name for name, _ in pairs])}: {pairs[0][1]}"
+        for note, pairs in list(grouped(notes, lambda pair: pair[1]).items())[:_NOTES_TOLD]:
+            yield f"{some([name for name, _ in pairs])}: {note}"
         if silenced := self.scan.silenced:
             excuses = some(list(dict.fromkeys(incident.excuse for incident in silenced)))
             yield f"The site file silenced {counted(len(silenced), 'incident')} ({excuses})."
@@ -254,14 +256,6 @@ def how_long(duration: timedelta) -> str:
     return in_words(duration) if duration else "briefly"
 
 
-def grouped(things: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """Those with one key together, in the order of their first."""
-    groups = defaultdict(list)
-    for thing in things:
-        groups[key(thing)].append(thing)
-    return list(groups.values())
-
-
 def varied(things: Sequence[T], kind: Callable[[T], Hashable], most: int | None) -> list[T]:
     """The first `most` things, but a few of every kind before the many of one."""
     seen: Counter[Hashable] = Counter()
@@ -271,18 +265,3 @@ def varied(things: Sequence[T], kind: Callable[[T], Hashable], most: int | None)
         seen[kind(thing)] += 1
     chosen = sorted(range(len(things)), key=turns.__getitem__)[:most]
     return [things[place] for place in sorted(chosen)]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def some(names: Sequence[str], most: int = 3) -> str:
-    """
-    >>> some("ab"), some("abcdef")
-    ('a and b', 'a, b, c and 3 more')
-    """
-    *first, last = (
-        names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
-    )
-    return f"{', '.join(first)} and {last}" if first else last

@@ -16,6 +16,7 @@ from expert.cli.options import (
     output_option,
     symptom_option,
 )
+from expert.phrases import counted
 
 if TYPE_CHECKING:
     from expert.cases import Case
@@ -98,7 +99,7 @@ def add(
 @kb_option
 def list_cases(output: Path | None, format_name: str | None, kb_folder: Path | None) -> None:
     """Show every case, with its number."""
-    from expert.views.cases import case_lines, counted, lost_notes
+    from expert.views.cases import case_lines, lost_notes
     from expert.views.console import note, show
 
     book = open_book(kb_folder)
@@ -114,7 +115,7 @@ def list_cases(output: Path | None, format_name: str | None, kb_folder: Path | N
         numbers = pl.Series("number", [case.number for case in cases], pl.Int64)
         frame = cases_frame(book.kb, cases).insert_column(0, numbers)
         write_table(frame, output, format_name=format_name)
-    note(f"{counted(len(cases))} in {book.path}" if cases else NO_CASES)
+    note(f"{counted(len(cases), 'case')} in {book.path}" if cases else NO_CASES)
     for message in lost_notes(book.kb, cases):
         note(message)
 
@@ -173,13 +174,13 @@ def correct(
 @kb_option
 def remove(numbers: tuple[int, ...], kb_folder: Path | None) -> None:
     """Remove cases, and show them one last time."""
-    from expert.views.cases import case_lines, counted
+    from expert.views.cases import case_lines
     from expert.views.console import note, show
 
     book = open_book(kb_folder)
     removed = book.remove(numbers)
     show(case_lines(book.kb, removed))
-    note(f"Removed {counted(len(removed))}.")
+    note(f"Removed {counted(len(removed), 'case')}.")
 
 
 @click.command("rename")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from expert.cli.options import open_kb
+from expert.phrases import counted
 
 if TYPE_CHECKING:
     from expert.cases import Case, CaseBook
@@ -28,16 +29,16 @@ def open_book(kb_folder: Path | None) -> "CaseBook":
 
 
 def record(book: "CaseBook", cases: Sequence["Case"], *, again: bool) -> None:
-    from expert.views.cases import counted, fault_label
+    from expert.views.cases import fault_label
     from expert.views.console import note
 
     added = book.add(cases) if again else book.add_new(cases)
     if len(added) == 1:
         note(f"Recorded case {added[0].number}: {fault_label(book.kb, added[0].fault)}.")
     else:
-        note(f"Recorded {counted(len(added))}.")
+        note(f"Recorded {counted(len(added), 'case')}.")
     if held := len(cases) - len(added):
-        note(f"Passed over {counted(held)} recorded before. If they are new, add --again.")
+        note(f"Passed over {counted(held, 'case')} recorded before. If they are new, add --again.")
     review(book.kb, added)
 
 
@@ -45,12 +46,12 @@ def training_rows(kb: "KnowledgeBase") -> tuple["Floats", "Floats"]:
     """The latest cases, for `expert train --cases`."""
     from expert.cases import CaseBook
     from expert.cases.learning import RECENT
-    from expert.views.cases import counted
     from expert.views.console import note
 
     cases = CaseBook(kb).cases(RECENT)
     experience = review(kb, cases)
-    note(f"Training on the rules and {counted(len(experience.cases))}." if cases else NO_CASES)
+    usable = counted(len(experience.cases), "case")
+    note(f"Training on the rules and {usable}." if cases else NO_CASES)
     return experience.training_rows()
 
 

@@ -8,6 +8,7 @@ import click
 
 from expert.cli.cases.recording import again_option, open_book, record
 from expert.cli.options import INPUT_FILE_OR_STDIN, kb_option, output_option
+from expert.phrases import counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,13 +29,12 @@ def export(output: Path | None, format_name: str | None, kb_folder: Path | None)
     """Write every case as a table that `import` reads back whole."""
     from expert.cases.exchange import cases_frame
     from expert.tables import write_table
-    from expert.views.cases import counted
     from expert.views.console import note
 
     book = open_book(kb_folder)
     cases = book.cases()
     write_table(cases_frame(book.kb, cases), output, format_name=format_name)
-    note(f"Exported {counted(len(cases))}.")
+    note(f"Exported {counted(len(cases), 'case')}.")
 
 
 @click.command("import")

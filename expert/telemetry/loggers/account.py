@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from expert.errors import ExpertError
+from expert.grouping import grouped
+from expert.phrases import counted, first_of
 from expert.telemetry.channels import Unit
 from expert.telemetry.loggers.names import UNKNOWN, Column
 from expert.telemetry.readings import NodeReadings
@@ -76,13 +78,15 @@ class Loggers:
 
     def account(self) -> list[str]:
         """Lines for a person. Files with the same columns are told of together."""
-        alike = defaultdict(list)
-        for file in self.files:
-            alike[(*file.time_columns, *file.used.items(), *file.ignored.items())].append(file)
+        alike = grouped(self.files, _columns)
         lines = [line for files in alike.values() for line in _describe(files)]
         for why, paths in _inverted((path.name, why) for path, why in self.skipped.items()).items():
             lines.append(f"Skipped {_some(paths)}: {why}.")
         return lines
+
+
+def _columns(file: FileAccount) -> tuple[object, ...]:
+    return (*file.time_columns, *file.used.items(), *file.ignored.items())
 
 
 def _describe(files: list[FileAccount]) -> Iterator[str]:
@@ -91,7 +95,7 @@ def _describe(files: list[FileAccount]) -> Iterator[str]:
     rows = sum(file.rows for file in files)
     what = first.name if len(files) == 1 else f"{len(files):,} files like {first.name}"
     whose = f"node {nodes[0]}" if len(nodes) == 1 else f"{len(nodes):,} nodes"
-    yield f"Read {what}: {rows:,} row{'s' * (rows != 1)}, {whose}."
+    yield f"Read {what}: {counted(rows, 'row')}, {whose}."
     used = [f"{' + '.join(first.time_columns)} as time"]
     used += [f"{' + '.join(first.node_columns)} as node"] if first.node_columns else []
     used += [name if name == str(use) else f"{name} as {use}" for name, use in first.used.items()]
@@ -119,6 +123,4 @@ def _inverted(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _some(names: list[str], most: int = 3, gap: str = ", ") -> str:
-    if len(names) <= most + 1:
-        return gap.join(names)
-    return f"{gap.join(names[:most])} and {len(names) - most:,} more"
+    return gap.join(names) if len(names) <= most + 1 else first_of(names, most, gap)

@@ -1,13 +1,13 @@
 """Joins one node's traces on a single time axis, with one reading a channel at each time."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from expert.telemetry.channels import Quantity
+from expert.grouping import grouped
 from expert.telemetry.loggers.cells import Cells
 from expert.telemetry.loggers.clock import summer_time_jumps, zone
 from expert.telemetry.loggers.oxygen import Values, milligrams_per_percent, sound_values_at
@@ -25,9 +25,7 @@ def merge_node(name: str, traces: list[Trace]) -> NodeReadings | None:
     """Records what was used and repaired in each file's account. None if it has no readings."""
     _use_one_offset(traces)
     _use_one_guess(traces)
-    rivals: defaultdict[Quantity, list[Trace]] = defaultdict(list)
-    for trace in traces:
-        rivals[trace.column.quantity].append(trace)
+    rivals = grouped(traces, lambda trace: trace.column.quantity)
     chosen = {
         quantity.name: _best_columns(own)
         for quantity, own in rivals.items()
@@ -63,11 +61,8 @@ def _use_one_offset(traces: list[Trace]) -> None:
 
 def _use_one_guess(traces: list[Trace]) -> None:
     """One bad day's file looks like another unit: 20% saturation like mg/L, or 40 °F like °C."""
-    guessed = defaultdict(list)
-    for trace in traces:
-        if trace.unit_is_guess:
-            guessed[trace.column.name].append(trace)
-    for own in guessed.values():
+    guessed = (trace for trace in traces if trace.unit_is_guess)
+    for own in grouped(guessed, lambda trace: trace.column.name).values():
         rows: Counter[str] = Counter()
         for trace in own:
             rows[trace.unit.name] += int(np.isfinite(trace.cells.values).sum())
@@ -85,10 +80,9 @@ def _best_columns(traces: list[Trace]) -> list[Trace]:
     """A lesser column counts only for a time before or after the better ones, as if renamed."""
     if len(traces) == 1:
         return traces
-    columns: defaultdict[tuple[object, ...], list[Trace]] = defaultdict(list)
-    for trace in traces:
-        name = "" if trace.column.quantity.vital else trace.column.name
-        columns[trace.preference, name].append(trace)
+    columns = grouped(
+        traces, lambda t: (t.preference, "" if t.column.quantity.vital else t.column.name)
+    )
     best, *others = sorted(
         columns.values(),
         key=lambda own: (not any(t.cells.holds(Cell.VALUE) for t in own), own[0].preference),

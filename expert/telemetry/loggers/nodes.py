@@ -3,18 +3,16 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
+from expert.grouping import grouped
 from expert.tables.layout import unique_names
 from expert.telemetry.loggers.account import FileAccount
 from expert.telemetry.loggers.stamps import HOUR
 from expert.telemetry.loggers.traces import Trace
-
-Key = TypeVar("Key", bound=Hashable)
 
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -35,7 +33,7 @@ _INSTALMENT = re.compile(
 def name_nodes(traces: list[Trace]) -> dict[str, list[Trace]]:
     """By the site file, the node column or the logger's header, and else by the file's name."""
     nodes: defaultdict[str, list[Trace]] = defaultdict(list)
-    for (label, listed), group in _grouped(traces, _label).items():
+    for (label, listed), group in grouped(traces, _label).items():
         if listed or (label and not _are_several(group)):
             named: Iterable[tuple[str, list[Trace]]] = [(label, group)]
         else:
@@ -57,8 +55,8 @@ def _by_file_name(traces: list[Trace]) -> dict[str, list[Trace]]:
     """`north-jan` and `north-feb` are `north`, unless they hold different readings for one time."""
     found: list[tuple[list[str], list[Trace]]] = []
     families = {file: _family(file) for file in {trace.file for trace in traces}}
-    for family, group in _grouped(traces, lambda trace: families[trace.file]).items():
-        files = _grouped(group, lambda trace: trace.file)
+    for family, group in grouped(traces, lambda trace: families[trace.file]).items():
+        files = grouped(group, lambda trace: trace.file)
         if len(files) > 1 and not _are_several(group):
             found.append((list(family), group))
         else:
@@ -94,7 +92,7 @@ def _are_several(traces: list[Trace]) -> bool:
     """Whether two files give different readings of one column for the same stretch of time."""
     if len({trace.file.serial_number or trace.file for trace in traces}) == 1:
         return False
-    for rivals in _grouped(traces, lambda t: (t.place, t.column.quantity, t.preference)).values():
+    for rivals in grouped(traces, lambda t: (t.place, t.column.quantity, t.preference)).values():
         rivals.sort(key=lambda trace: trace.times[0])
         longest = rivals[0]
         for trace in rivals[1:]:
@@ -116,10 +114,3 @@ def _disagree(one: Trace, other: Trace) -> bool:
         return min(len(one.times[mine]), len(other.times[theirs])) > 2
     ours, others = one.cells.values[mine][here], other.cells.values[theirs][there]
     return bool(np.isclose(ours, others, rtol=1e-3, equal_nan=True).mean() < 0.9)
-
-
-def _grouped(traces: list[Trace], key: Callable[[Trace], Key]) -> dict[Key, list[Trace]]:
-    groups = defaultdict(list)
-    for trace in traces:
-        groups[key(trace)].append(trace)
-    return groups

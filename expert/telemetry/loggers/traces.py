@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from expert.grouping import grouped
 from expert.telemetry.channels import Unit
 from expert.telemetry.loggers.account import FileAccount
 from expert.telemetry.loggers.cells import Cells
@@ -92,9 +93,7 @@ def _places(probes: list[Probe], names: Names) -> dict[Probe, str]:
     Beside a plain `temperature`, a `shed temperature` is something else, and is passed over. A
     vital channel gets no such benefit of the doubt.
     """
-    by_channel = defaultdict(list)
-    for probe in probes:
-        by_channel[probe.column.quantity].append(probe)
+    by_channel = grouped(probes, lambda probe: probe.column.quantity)
     places = {probe: probe.column.place for probe in probes}
     node_words = names.vocabulary.roles["node"]
     ponds = {

@@ -11,16 +11,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from expert.cases import remarks
+from expert.phrases import counted, some
 from expert.telemetry.checkbook import load_checkbook
 from expert.telemetry.oxygen import CHANNEL as OXYGEN
 from expert.telemetry.results import Incident
 from expert.telemetry.wording import figure, fill
-from expert.views import scan_digest
 from expert.views.console import printable
 from expert.views.diagram import inline_svg, tree_outline
 from expert.views.report.axes import HEIGHT, WIDTH, Tick, TimeAxis
 from expert.views.report.plots import Plot, heard, plot
-from expert.views.scan_digest import WHEN_TO_ACT, Digest, lowest, varied
+from expert.views.scan_digest import WHEN_TO_ACT, Digest, lowest, time_left, varied
 
 # The most that is shown of each.
 CARDS = 12
@@ -57,7 +57,8 @@ def report_page(digest: Digest, account: Sequence[str]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    templates.globals.update(digest=digest, page=_Page(digest), words=scan_digest, figure=figure)
+    templates.globals.update(digest=digest, page=_Page(digest), WHEN_TO_ACT=WHEN_TO_ACT)
+    templates.globals.update({f.__name__: f for f in (counted, figure, lowest, some, time_left)})
     return templates.get_template("report.html").render(
         account=account, FLEET_ROWS=FLEET_ROWS, TABLE_ROWS=TABLE_ROWS, ENDED_CARDS=ENDED_CARDS
     )
