@@ -1,7 +1,7 @@
 """A trained sensor model: features, and the HKELM that labels them."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -65,6 +65,7 @@ class SensorModel:
     probes: dict[str, Probe]
     healthy: str
     metric: Metric | None  # Raw values are only min-max scaled, by the classifier.
+    spellings: dict[str, str] = field(default_factory=dict)  # Classes that were typed another way.
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

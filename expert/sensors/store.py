@@ -41,6 +41,7 @@ def save_model(model: SensorModel, path: Path) -> None:
         },
         "classes": model.classes,
         "healthy": model.healthy,
+        **({"spellings": model.spellings} if model.spellings else {}),
         "parameters": {name: getattr(classifier, name) for name in PARAMETERS},
         "metric": model.metric and {k: v.tolist() for k, v in vars(model.metric).items()},
         **{name: getattr(classifier, f"{name}_").tolist() for name in ARRAYS},
@@ -80,7 +81,8 @@ def _rebuilt(stored: dict[str, Any]) -> SensorModel:
     metric = None
     if stored["view"] != "raw":
         metric = Metric(**{k: _array(v, (width, KNOTS)) for k, v in stored["metric"].items()})
-    model = SensorModel(classifier, stored["view"], probes, stored["healthy"], metric)
+    spellings = {name: str(typed) for name, typed in stored.get("spellings", {}).items()}
+    model = SensorModel(classifier, stored["view"], probes, stored["healthy"], metric, spellings)
     scales = [*classifier.span_, *(probe.tolerance for probe in probes.values())]
     known = model.healthy in model.classes and stored["features"] == _feature_names(model)
     if not known or min(scales) <= 0:

@@ -7,7 +7,7 @@ import numpy as np
 
 from expert.errors import ExpertError
 from expert.sensors.arrays import Channels, Floats, Texts, Times
-from expert.sensors.faults import NORMAL, UNKNOWN
+from expert.sensors.faults import FAULTS, NORMAL, UNKNOWN
 from expert.sensors.features import Features, describe
 from expert.sensors.hkelm import HKELMClassifier
 from expert.sensors.metric import learn_metric
@@ -115,12 +115,17 @@ def row_samples(node: Labelled, probes: dict[str, Probe], raw: bool = False) -> 
 
 
 def _healthy_label(samples: Samples) -> str:
-    """`normal` if that is among the labels, and otherwise the commonest one."""
+    """`normal` if that is among the labels, and otherwise the commonest that names no fault."""
     names, classes = np.unique(samples.y, return_inverse=True)
     if not 2 <= len(names) <= MAX_CLASSES:
         raise ExpertError(
             f"Training needs from 2 to {MAX_CLASSES} different labels; found {len(names)}.",
             mend="Label some healthy rows and some faulty ones, or run `expert sensor inject`.",
         )
-    commonest = names[np.bincount(classes, samples.weights).argmax()]
-    return str(next((name for name in names if name.casefold() == NORMAL), commonest))
+    commonest = names[np.argsort(-np.bincount(classes, samples.weights), kind="stable")].tolist()
+    if not (healthy := [str(name) for name in commonest if name not in FAULTS]):
+        raise ExpertError(
+            "Every label names a fault, so the model could find nothing healthy.",
+            mend=f"Label healthy rows {NORMAL!r}: an empty label gives context only.",
+        )
+    return next((name for name in healthy if name.casefold() == NORMAL), healthy[0])

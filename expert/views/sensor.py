@@ -17,7 +17,8 @@ MOST_EPISODES = 50
 
 def label_counts(labels: pl.Series) -> str:
     counts = labels.alias("label").value_counts().sort("count", "label", descending=[True, False])
-    return f"{len(labels):,} rows: " + ", ".join(f"{n:,} {name}" for name, n in counts.rows()) + "."
+    parts = (f"{n:,} {name if name[0].isalpha() else repr(name)}" for name, n in counts.rows())
+    return f"{len(labels):,} rows: {', '.join(parts)}."
 
 
 def model_summary(model: SensorModel) -> str:

@@ -9,18 +9,19 @@ from matplotlib.figure import Figure
 
 from expert.errors import ExpertError
 from expert.files import atomic_path
-from expert.sensors.arrays import Channels, Floats, Mask, Texts, Times
+from expert.sensors.arrays import Channels, Floats, Indices, Mask, Texts, Times
 from expert.sensors.scores import Scores
 from expert.views.console import printable
 
 FORMATS = (".png", ".svg", ".pdf")
+Axis = Times | Indices  # Row numbers, for a file with no times.
 
 
 def plot_evaluation(
     path: Path,
     scores: Scores,
     node: str,
-    time: Times,
+    time: Axis,
     channels: Channels,
     truth: Texts,
     given: Texts,
@@ -60,17 +61,17 @@ def _confusion(axes: Axes, scores: Scores) -> None:
     axes.set(title=title, xlabel="Label given", ylabel="True label")
 
 
-def _readings(axes: Axes, name: str, time: Times, values: Floats, healthy: Mask) -> None:
+def _readings(axes: Axes, name: str, time: Axis, values: Floats, healthy: Mask) -> None:
     """The scale fits the healthy readings, which one shock would otherwise flatten."""
     axes.plot(time, values, linewidth=0.6, color="0.3", rasterized=True)
-    axes.set_ylabel(name)
+    axes.set_ylabel(printable(name))
     if len(usual := values[healthy & np.isfinite(values)]):
         low, high = np.quantile(usual, [0.002, 0.998])
         margin = max(0.5 * (high - low), 1)
         axes.set_ylim(low - margin, high + margin)
 
 
-def _labels(axes: Axes, time: Times, truth: Texts, given: Texts, faults: list[str]) -> None:
+def _labels(axes: Axes, time: Axis, truth: Texts, given: Texts, faults: list[str]) -> None:
     """A line for each fault: where it was in grey, and where it was found just below in colour."""
     for line, name in enumerate(faults):
         for labels, shift, colour in [

@@ -159,3 +159,8 @@ def test_cuda_without_a_gpu_is_a_clear_error(expert, pond):
     if pytest.importorskip("torch").cuda.is_available():
         pytest.skip("this machine has a GPU")
     assert "no CUDA GPU" in expert("sensor", "classify", pond, "--device", "cuda", code=2).stderr
+
+
+def test_no_label_that_the_model_knows_is_no_score(expert, pond):
+    pond_frame().with_columns(label=0).write_csv(pond)
+    assert "label that the model knows" in expert("sensor", "evaluate", pond, code=2).stderr

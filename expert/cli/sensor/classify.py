@@ -38,14 +38,15 @@ def command(
 
     refuse_overwriting(output, [file, model_path])
     model = load_model(model_path).on(device)
-    logfile = Logfile.read(file, **reading)
+    logfile = Logfile.read(file, model.probes, **reading)
     verdicts = logfile.classify(model)
+    labels = verdicts.labels.replace(model.spellings)
     if format_name == "table":
         show(episode_table(verdicts.episodes, dated=logfile.rows.time is not None), output)
     else:
-        table = logfile.labelled(verdicts.labels, verdicts.channels)
+        table = logfile.labelled(labels, verdicts.channels)
         write_table(table, output, format_name=format_name)
-    note(label_counts(verdicts.labels))
+    note(label_counts(labels))
     if unjudged := [name for name in logfile.rows.channels if name not in model.probes]:
         note(f"The model does not judge {', '.join(unjudged)}.")
     for caution in cautions(verdicts.episodes, model):

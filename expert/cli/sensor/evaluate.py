@@ -46,33 +46,40 @@ def command(
     from expert.cli.sensor.logfile import Logfile
     from expert.errors import ExpertError
     from expert.files import refuse_overwriting, write_text
+    from expert.sensors.faults import UNKNOWN
     from expert.sensors.scores import score
     from expert.sensors.store import load_model
     from expert.tables import output_format, write_table
-    from expert.views.console import show
+    from expert.views.console import note, show
     from expert.views.sensor import score_frame, score_record, score_view
 
     refuse_overwriting(output, [file, model_path])
     refuse_overwriting(plot, [file, model_path])
     model = load_model(model_path).on(device)
-    logfile = Logfile.read(file, **reading)
+    logfile = Logfile.read(file, model.probes, **reading)
     truth = logfile.labels(model.classes)
-    if (truth == "").all():
-        raise ExpertError("No row has a label.", mend="Fill in the label column.", file=file)
     given = np.array(logfile.classify(model).labels.to_list())
-    scores = score(truth[truth != ""], given[truth != ""])
+    scored = (truth != "") & (given != UNKNOWN)
+    if not np.isin(truth[scored], model.classes).any():
+        raise ExpertError(
+            "No row with readings has a label that the model knows.",
+            mend=f"Fill in the label column with {', '.join(model.classes)}, or use --model.",
+            file=file,
+        )
+    if unjudged := np.count_nonzero((truth != "") & ~scored):
+        note(f"Labelled rows left unscored, for want of a time or readings: {unjudged:,}.")
+    scores = score(truth[scored], given[scored])
     if plot:
         from expert.views.sensor_plot import plot_evaluation
 
         node = max(logfile.nodes(), key=lambda node: len(node.rows))
         shown = {name: values for name, values in node.channels.items() if name in model.probes}
         labels = truth[node.rows], given[node.rows]
-        plot_evaluation(plot, scores, node.name, node.time, shown, *labels, model.healthy)
+        time = node.rows + 1 if logfile.rows.time is None else node.time
+        plot_evaluation(plot, scores, node.name, time, shown, *labels, model.healthy)
     if is_for_people(output, format_name):
         show(score_view(scores), output)
     elif output_format(output, format_name) != "json":
         write_table(score_frame(scores), output, format_name=format_name)
-    elif output:
-        write_text(output, json.dumps(score_record(scores), indent=2) + "\n")
     else:
-        click.echo(json.dumps(score_record(scores), indent=2))
+        write_text(output, json.dumps(score_record(scores), indent=2) + "\n")

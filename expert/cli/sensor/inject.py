@@ -92,7 +92,7 @@ def command(
     from expert.views.sensor import label_counts
 
     refuse_overwriting(output, [file])
-    logfile = Logfile.read(file, **reading)
+    logfile = Logfile.read(file, channels, **reading)
     water = load_probes(knowledge_file(reading["kb_folder"], FILE_NAME))
     channels = channels or tuple(name for name in logfile.rows.channels if name in water)
     labels, hit = np.full((2, logfile.rows.table.height), "", object)

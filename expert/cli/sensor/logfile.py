@@ -1,18 +1,19 @@
 """A logger file as the sensor commands see it: nodes of plain arrays, and a label column."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from expert.cli.sensor.other_columns import gist, read_other_columns, with_channels
 from expert.errors import ExpertError, suggest
 from expert.sensors.arrays import Floats, Indices, Texts, Times
 from expert.sensors.episodes import Episode, find_episodes
 from expert.sensors.faults import UNKNOWN
 from expert.sensors.model import FEWEST_READINGS, NO_LABEL, SensorModel
+from expert.telemetry.channels import load_channels
 from expert.telemetry.loggers import Rows, read_rows
 from expert.telemetry.loggers.sheet import group_rows
 from expert.views.console import note
@@ -20,6 +21,7 @@ from expert.views.console import note
 LABEL = "label"
 FAULT_CHANNEL = "fault_channel"
 LONGEST_LABEL = 60
+NO_LABELS = (UNKNOWN, "nan", "na", "n/a")
 ASSUMED_INTERVAL = np.timedelta64(15, "m")
 
 
@@ -28,10 +30,6 @@ def knowledge_file(kb_folder: Path | None, name: str) -> Path | None:
     from expert.kb import load_kb
 
     return kb_folder and load_kb(kb_folder).knowledge_file(name)
-
-
-def _gist(label: str) -> str:
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", label.casefold())
 
 
 @dataclass(frozen=True)
@@ -59,13 +57,27 @@ class Logfile:
     def read(
         cls,
         path: Path,
+        wanted: Iterable[str] = (),
         *,
         columns: Mapping[str, str] | None = None,
         date_order: str | None = None,
         kb_folder: Path | None = None,
     ) -> "Logfile":
+        """Its known channels and `wanted` columns; with no known channel, all of its numbers."""
         aliases = knowledge_file(kb_folder, "channels.yaml")
-        rows = read_rows(path, columns=columns, date_order=date_order, channels_file=aliases)
+        vocabulary = load_channels(aliases)
+        # Labels that alternate would otherwise pass for the names of nodes.
+        columns = {LABEL: "ignore", FAULT_CHANNEL: "ignore", **(columns or {})}
+        try:
+            rows = read_rows(path, columns=columns, date_order=date_order, channels_file=aliases)
+        except ExpertError:
+            if not path.is_file():  # A pipe cannot be read again.
+                raise
+            if not (rows := read_other_columns(path, columns, date_order, vocabulary)).channels:
+                raise
+        others = set(map(gist, wanted)) - {*vocabulary.channels, LABEL}
+        free = (name for name in rows.table.columns if name not in rows.columns.values())
+        rows = with_channels(rows, [name for name in free if gist(name) in others], vocabulary)
         if rows.time is None:
             note(f"{rows.source.source} has no times: rows count as {ASSUMED_INTERVAL} apart.")
         if rows.source.other_sheets:
@@ -78,7 +90,7 @@ class Logfile:
 
     def nodes(self, wanted: tuple[str, ...] = ()) -> Iterator[Node]:
         """Each node's readings of the `wanted` channels, or of all. Rows need a time."""
-        channels = self.rows.channels
+        channels, wanted = self.rows.channels, tuple(map(gist, wanted))
         for name in sorted(set(wanted) - set(channels)):
             raise ExpertError(
                 f"No column holds {name!r}.", mend=suggest(name, channels), file=self.name
@@ -116,9 +128,9 @@ class Logfile:
             problem = f"This label is longer than the limit of {LONGEST_LABEL} letters."
             raise self.rows.source.error(row, problem, mend="Use a short name for each state.")
         distinct = typed.unique(maintain_order=True).to_list()
-        spelling = {_gist(label): label for label in reversed([UNKNOWN, *known, *distinct])}
-        chosen = np.array([spelling[_gist(label)] for label in distinct])
-        chosen[chosen == UNKNOWN] = ""
+        spelling = {gist(label): label for label in reversed([*known, *distinct])}
+        spelling |= dict.fromkeys(NO_LABELS, "")
+        chosen = np.array([spelling[gist(label)] for label in distinct])
         return np.asarray(chosen[typed.cast(pl.Enum(distinct)).to_physical().to_numpy()])
 
     def classify(self, model: SensorModel) -> Verdicts:
@@ -132,7 +144,7 @@ class Logfile:
             raise ExpertError(
                 f"The model needs at least {FEWEST_READINGS} readings of one of: "
                 f"{', '.join(model.probes)}.",
-                mend="Give a longer file, or name its columns with --column.",
+                mend="Give a longer file, or say which column is which: --column NAME=CHANNEL.",
                 file=self.name,
             )
         return Verdicts(

@@ -24,7 +24,7 @@ from expert.cli.sensor.options import comma_separated, device_option, reading_op
     multiple=True,
     callback=comma_separated,
     metavar="NAME",
-    help="A channel to learn from and judge; by default, all.",
+    help="A channel or other column to learn from and judge; by default, all known channels.",
 )
 @click.option(
     "--features",
@@ -80,12 +80,15 @@ def command(
     refuse_overwriting(output, files)
     check_device(device)
     probes = load_probes(knowledge_file(reading["kb_folder"], FILE_NAME))
-    nodes, spellings = [], (NORMAL, *FAULTS)
+    nodes = []
+    spellings: dict[str, str] = {}  # As first typed, by the name that the diagnosis knows.
     for file in files:
-        logfile = Logfile.read(file, **reading)
-        labels = logfile.labels(spellings)
-        spellings += tuple(set(labels.tolist()))
+        logfile = Logfile.read(file, channels, **reading)
+        labels = logfile.labels((NORMAL, *FAULTS, *spellings))
+        spellings = dict(zip(labels.tolist(), logfile.labels().tolist(), strict=True)) | spellings
         nodes += [Labelled(n.time, n.channels, labels[n.rows]) for n in logfile.nodes(channels)]
+        used = ", ".join(channels or logfile.rows.channels)
+        note(f"Learning from {used} in {logfile.name}; --channel chooses other columns.")
     search = SEARCH if simulated else Search()
     chosen = TUNERS[tuner]() if tuner else search.tuner
     chosen = replace(chosen, size=swarm or chosen.size, iterations=iterations or chosen.iterations)
@@ -97,5 +100,6 @@ def command(
             probes = {k: probe for k, probe in probes.items() if k in channels or not channels}
             raw = features == "raw"
             model = train(nodes, raw=raw, probes=probes, search=search, seed=seed, device=device)
-    save_model(model, output)
+    spellings = {name: typed for name, typed in spellings.items() if name != typed}
+    save_model(replace(model, spellings=spellings), output)
     note(f"Wrote {output}. {model_summary(model)}")
