@@ -114,22 +114,33 @@ def _plan(
     names: list[str], output: Path | None, format_name: str | None
 ) -> tuple[str, list[Path | None]]:
     """The format, and the file for each diagram. None is standard output."""
-    is_one, output = len(names) == 1, None if output in STANDARD_OUTPUT else output
-    if output is None and (is_one or format_name in (None, "text")):
+    if output is None or output in STANDARD_OUTPUT:
+        if format_name not in (None, "text"):
+            _require_one(names)
         return format_name or "text", [None] * len(names)
-    suffix = output.suffix.lower() if output else ""
-    is_file = output and not output.is_dir() and (suffix in _FORMATS or output.exists())
-    if output is None or (is_file and not is_one):
+    if _is_folder(output, len(names)):
+        format_name = format_name or "svg"
+        return format_name, [output / f"{name}{_EXTENSIONS[format_name]}" for name in names]
+    _require_one(names)
+    suffix = output.suffix.lower()
+    if not format_name and suffix not in _FORMATS:
+        raise ExpertError(f"Cannot draw as {suffix!r}.", mend=suggest("", _FORMATS), file=output)
+    return format_name or _FORMATS[suffix], [output]
+
+
+def _is_folder(output: Path, diagrams: int) -> bool:
+    """A new path is one if it has no suffix, or must hold several and has no picture's suffix."""
+    if output.exists():
+        return output.is_dir()
+    return not output.suffix or (diagrams != 1 and output.suffix.lower() not in _FORMATS)
+
+
+def _require_one(names: list[str]) -> None:
+    if len(names) != 1:
         raise ExpertError(
             f"There are {len(names)} diagrams, and a file holds one.",
             mend=f"Give a folder with -o, or name one of: {', '.join(names)}.",
         )
-    if not is_one or output.is_dir() or not (suffix or output.exists()):
-        format_name = format_name or "svg"
-        return format_name, [output / f"{name}{_EXTENSIONS[format_name]}" for name in names]
-    if not format_name and suffix not in _FORMATS:
-        raise ExpertError(f"Cannot draw as {suffix!r}.", mend=suggest("", _FORMATS), file=output)
-    return format_name or _FORMATS[suffix], [output]
 
 
 def _write(outline: "Outline", format_name: str, target: Path | None) -> None:

@@ -57,4 +57,5 @@ def engine_for(kb: KnowledgeBase | None, name: EngineName = "checked") -> Engine
 
 @lru_cache(maxsize=8)
 def _engine(kb: KnowledgeBase, name: EngineName, trained_at: int) -> Engine:
+    """`trained_at` is only a key of the cache, so that new weights are read."""
     return Engine(kb, name)

@@ -114,8 +114,8 @@ def misfit_error(symptom: Symptom, number: float, *, by_code: bool) -> ExpertErr
     )
 
 
-def _graded_reading(symptom: Symptom, reading: Reading) -> float:
-    unit, _, kind = reading.unit.partition(" ")
+def _scales_for(symptom: Symptom, unit: str, kind: str) -> list[Scale]:
+    """Those that take this unit: the one of this kind, or all if no kind is given."""
     scales = [scale for scale in symptom.scales if scale.factor(unit)]
     if not scales:
         units = ", ".join(dict.fromkeys(scale.unit for scale in symptom.scales))
@@ -123,7 +123,12 @@ def _graded_reading(symptom: Symptom, reading: Reading) -> float:
     if kind.strip() and fold(kind) not in (fold(scale.name) for scale in scales):
         names = (scale.name for scale in scales)
         raise ExpertError(f"Unknown kind {kind!r}.", mend=suggest(kind, names))
-    scales = [s for s in scales if fold(s.name) == fold(kind)] or scales
+    return [scale for scale in scales if fold(scale.name) == fold(kind)] or scales
+
+
+def _graded_reading(symptom: Symptom, reading: Reading) -> float:
+    unit, _, kind = reading.unit.partition(" ")
+    scales = _scales_for(symptom, unit, kind)
     if reading.may_be_thousands and (scales[0].factor(unit) or 1) < 1:
         whole = f"{reading.value * 1000:.0f} {unit}"
         raise ExpertError(f"{reading} may mean {whole}.", mend="Write it with no thousands mark.")

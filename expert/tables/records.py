@@ -133,10 +133,22 @@ def _records_in(document: Any) -> list[Any]:
         return document if all(isinstance(row, list | dict) for row in document) else [document]
     if not isinstance(document, dict):
         return []
-    keyed = [value for value in document.values() if isinstance(value, dict)]
-    if keyed and len(keyed) == len(document) and all(key.isdigit() for key in keyed[0]):
-        rows = dict.fromkeys(row for column in keyed for row in column)  # As pandas writes them.
+    if _has_numbered_columns(document):
+        rows = dict.fromkeys(row for column in document.values() for row in column)
         return [{name: column.get(row) for name, column in document.items()} for row in rows]
+    return _records_in_lists(document)
+
+
+def _has_numbered_columns(document: dict[str, Any]) -> bool:
+    """As pandas writes a frame: `{"ph": {"0": 7.1, "1": 7.2}}`."""
+    columns = list(document.values())
+    if not columns or not all(isinstance(column, dict) for column in columns):
+        return False
+    return all(key.isdigit() for key in columns[0])
+
+
+def _records_in_lists(document: dict[str, Any]) -> list[Any]:
+    """An object holds one list of rows, or a list for each column, or is itself the only record."""
     lists = [value for value in document.values() if isinstance(value, list)]
     tables = [rows for rows in lists if rows and isinstance(rows[0], list | dict)]
     if len(tables) == 1:

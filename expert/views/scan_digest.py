@@ -183,6 +183,16 @@ class Digest:
     @property
     def remarks(self) -> Iterator[str]:
         """Where nothing was found and in what, and what the readings could not show."""
+        yield from self._quiet_nodes()
+        yield from self._blind_spots()
+        notes = ((name, note) for name, node in self.scan.nodes.items() for note in node.notes)
+        for note, pairs in list(grouped(notes, lambda pair: pair[1]).items())[:_NOTES_TOLD]:
+            yield f"{some([name for name, _ in pairs])}: {note}"
+        if silenced := self.scan.silenced:
+            excuses = some(list(dict.fromkeys(incident.excuse for incident in silenced)))
+            yield f"The site file silenced {counted(len(silenced), 'incident')} ({excuses})."
+
+    def _quiet_nodes(self) -> Iterator[str]:
         every = (*self.scan.incidents, *self.scan.silenced)
         troubled = {node for incident in every for node in incident.nodes}
         quiet = [name for name, judged in self.judged.items() if judged and name not in troubled]
@@ -192,17 +202,13 @@ class Digest:
             yield f"Nothing found at {some(nodes)}, in readings of {channels}."
         if others := [node for nodes in kinds[_NOTES_TOLD:] for node in nodes]:
             yield f"Nothing found at {some(others)}, in the channels that they record."
+
+    def _blind_spots(self) -> Iterator[str]:
         powers = load_checkbook(self.kb).power_channels
         for subject, wanted in (("Oxygen", {OXYGEN}), ("Power", set(powers))):
             if blind := [name for name, own in self.judged.items() if wanted.isdisjoint(own)]:
                 where = "any node" if 1 < len(blind) == len(self.judged) else some(blind)
                 yield f"{subject} was not checked at {where}: there were no readings to judge."
-        notes = ((name, note) for name, node in self.scan.nodes.items() for note in node.notes)
-        for note, pairs in list(grouped(notes, lambda pair: pair[1]).items())[:_NOTES_TOLD]:
-            yield f"{some([name for name, _ in pairs])}: {note}"
-        if silenced := self.scan.silenced:
-            excuses = some(list(dict.fromkeys(incident.excuse for incident in silenced)))
-            yield f"The site file silenced {counted(len(silenced), 'incident')} ({excuses})."
 
     def channel_name(self, channel: str) -> str:
         return load_checkbook(self.kb).names.get(channel, channel)

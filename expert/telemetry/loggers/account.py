@@ -12,6 +12,8 @@ from expert.telemetry.channels import Unit
 from expert.telemetry.loggers.names import UNKNOWN, Column
 from expert.telemetry.readings import NodeReadings
 
+_NOTES_TOLD = 10
+
 
 @dataclass(frozen=True)
 class UsedColumn:
@@ -96,19 +98,27 @@ def _describe(files: list[FileAccount]) -> Iterator[str]:
     what = first.name if len(files) == 1 else f"{len(files):,} files like {first.name}"
     whose = f"node {nodes[0]}" if len(nodes) == 1 else f"{len(nodes):,} nodes"
     yield f"Read {what}: {counted(rows, 'row')}, {whose}."
-    used = [f"{' + '.join(first.time_columns)} as time"]
-    used += [f"{' + '.join(first.node_columns)} as node"] if first.node_columns else []
-    used += [name if name == str(use) else f"{name} as {use}" for name, use in first.used.items()]
+    yield from _column_lines(first)
+    yield from _repair_lines(files)
+
+
+def _column_lines(file: FileAccount) -> Iterator[str]:
+    used = [f"{' + '.join(file.time_columns)} as time"]
+    used += [f"{' + '.join(file.node_columns)} as node"] if file.node_columns else []
+    used += [name if name == str(use) else f"{name} as {use}" for name, use in file.used.items()]
     yield f"  Used {_some(used, 14, '; ')}."
-    for why, columns in _inverted(first.ignored.items()).items():
+    for why, columns in _inverted(file.ignored.items()).items():
         yield f"  Ignored {_some(columns, 8)}: {why}."
-    if UNKNOWN in first.ignored.values() and not any(use.is_vital for use in first.used.values()):
+    if UNKNOWN in file.ignored.values() and not any(use.is_vital for use in file.used.values()):
         yield '  No column is known as oxygen. If one holds it, add --column "NAME=do".'
+
+
+def _repair_lines(files: list[FileAccount]) -> Iterator[str]:
     notes = _inverted((file.name, note) for file in files for note in file.notes)
-    for note, names in list(notes.items())[:10]:
+    for note, names in list(notes.items())[:_NOTES_TOLD]:
         yield f"  {note}" if len(names) == len(files) else f"  {_some(names)}: {note}"
-    if len(notes) > 10:
-        yield f"  More such notes: {len(notes) - 10:,}."
+    if len(notes) > _NOTES_TOLD:
+        yield f"  More such notes: {len(notes) - _NOTES_TOLD:,}."
     if repeats := sum(file.repeats for file in files):
         conflicts = sum(file.conflicts for file in files)
         kept = f" Where they differed ({conflicts:,}), the first was kept, or the lowest oxygen."

@@ -112,25 +112,14 @@ def make_plan(table: Table, top: pl.DataFrame, labels: Labels) -> Plan:
     unclaimed = [name for name in table.columns if not labels.use(name)]
     named, parts = labels.with_role("time", table.columns), labels.time_parts(table.columns)
     plan.time = find_time_columns(body, named, unclaimed, parts)
-    free = [name for name in table.columns if name not in plan.time.names]
-    typed = dict(zip(table.columns, table.header, strict=True))
-    for name in free:
-        label = name if labels.use(name) else typed[name]
-        column = labels.column(label, plan.units.get(name, ""))
-        if isinstance(column, Column):
-            plan.columns.append(replace(column, name=name))
-        else:
-            plan.ignored[name] = column
+    _choose_channels(plan, table, labels)
     free = [name for name in plan.ignored if is_plain(top[name])]
     _choose_long_columns(plan, body, labels, free)
     taken = {plan.channel_column, plan.value_column, plan.unit_column}
     free = [name for name in free if name not in taken]
     _choose_nodes(plan, body, labels, free)
-    if (
-        plan.time.names
-        and plan.columns
-        and not any(body[n].n_unique() > 1 for n in plan.node_columns)
-    ):
+    is_parted = any(body[name].n_unique() > 1 for name in plan.node_columns)
+    if plan.time.names and plan.columns and not is_parted:
         plan.node_columns = _taking_turns(plan, body, labels, free) or plan.node_columns
     taken |= set(plan.node_columns)
     plan.ignored = {name: why for name, why in plan.ignored.items() if name not in taken}
@@ -146,6 +135,18 @@ def _plan_of_units(top: pl.DataFrame) -> Plan:
             break
         rows.append(filled)
     return Plan(len(rows), rows[0] if rows else {}, is_empty=len(rows) == top.height)
+
+
+def _choose_channels(plan: Plan, table: Table, labels: Labels) -> None:
+    """Each column that is not a time holds a channel, or is ignored for a reason."""
+    for name, typed in zip(table.columns, table.header, strict=True):
+        if name in plan.time.names:
+            continue
+        column = labels.column(name if labels.use(name) else typed, plan.units.get(name, ""))
+        if isinstance(column, Column):
+            plan.columns.append(replace(column, name=name))
+        else:
+            plan.ignored[name] = column
 
 
 def _choose_long_columns(plan: Plan, body: pl.DataFrame, labels: Labels, free: list[str]) -> None:

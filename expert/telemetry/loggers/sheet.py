@@ -17,7 +17,7 @@ from expert.telemetry.loggers.cells import Cells, read_cells, standardise, unit_
 from expert.telemetry.loggers.clock import Clock, settle_clock
 from expert.telemetry.loggers.names import Column
 from expert.telemetry.loggers.plan import Labels, Plan, make_plan
-from expert.telemetry.loggers.stamps import offset_in_name
+from expert.telemetry.loggers.stamps import Stamps, offset_in_name
 
 TOLERATED_RAGGED_ROWS = 0.02
 
@@ -137,12 +137,7 @@ def read_sheet(
         if plan.time.names:
             stamps.append(plan.time.read(batch))
         on_batch()
-    clock = Clock(np.empty(0, np.int64))
-    if stamps:
-        name = plan.time.names[0]
-        heading = f"{name} {plan.units.get(name, '')}"
-        clock = settle_clock(stamps, table.source, date_order=date_order, heading=heading)
-        clock.offset = offset_in_name(name) if clock.offset is None else clock.offset
+    clock = _clock(stamps, plan, table, date_order)
     names = [" ".join(key).strip() for key in nodes.keys] or [""]
     sheet = Sheet(plan, clock, nodes.codes() if len(names) > 1 else None, names, ragged=ragged)
     for column in plan.columns:
@@ -150,6 +145,17 @@ def read_sheet(
     if plan.value_column:
         _add_long_probes(sheet, channels, growing.pop(plan.value_column).cells(), labels)
     return sheet
+
+
+def _clock(stamps: list[Stamps], plan: Plan, table: Table, date_order: str | None) -> Clock:
+    if not stamps:
+        return Clock(np.empty(0, np.int64))
+    name = plan.time.names[0]
+    heading = f"{name} {plan.units.get(name, '')}"
+    clock = settle_clock(stamps, table.source, date_order=date_order, heading=heading)
+    if clock.offset is None:
+        clock.offset = offset_in_name(name)
+    return clock
 
 
 def _mostly_even_batches(table: Table, ragged: list[ExpertError]) -> Iterator[pl.DataFrame]:
