@@ -56,7 +56,7 @@ class Quantity:
     not_with: frozenset[str]
     units: Mapping[str, Unit]
     vital: bool
-    helper: bool
+    auxiliary: bool
 
     @property
     def unit(self) -> Unit:
@@ -124,7 +124,7 @@ def load_channels(path: Path | None = None) -> Vocabulary:
 
 def _quantity(name: str, entry: Entry, channels: Collection[str]) -> Quantity:
     keys = entry.fields(
-        required=["label", "names", "units"], optional=["not_with", "vital", "helper"]
+        required=["label", "names", "units"], optional=["not_with", "vital", "auxiliary"]
     )
     units: dict[str, Unit] = {}
     for unit_name, unit_entry in keys["units"].mapping().items():
@@ -143,7 +143,7 @@ def _quantity(name: str, entry: Entry, channels: Collection[str]) -> Quantity:
         frozenset(_squashed(keys["not_with"])),
         units,
         vital="vital" in keys and keys["vital"].flag(),
-        helper="helper" in keys and keys["helper"].flag(),
+        auxiliary="auxiliary" in keys and keys["auxiliary"].flag(),
     )
 
 

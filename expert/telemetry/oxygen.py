@@ -23,7 +23,7 @@ FLICKER = 20 * 60  # A fast logger crosses the limit many times as the water doe
 LAST_MINUTES = 5 * 60
 MOST_PONDS = 0.75
 FEWEST_NIGHTS = 3
-WEEK = 7
+DAYS_A_WEEK = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,13 +140,15 @@ def water_incidents(
         if shared := weather.shared(dip.lowest_at):
             found.append(remark("weather", **shared))
         night = _nights_of(dip.start, dip.end)[-1]
-        low, watched = (bisect(n, night) - bisect(n, night - WEEK) for n in (low_nights, nights))
+        low, watched = (
+            bisect(n, night) - bisect(n, night - DAYS_A_WEEK) for n in (low_nights, nights)
+        )
         if low >= FEWEST_NIGHTS:
             found.append(remark("lately", count=low, others=max(low, watched)))
         if doubts.at(dip.lowest_at):
             found.append(remark("doubt"))
         # Silence does not clear the water, and neither does another node's clock that runs ahead.
-        ongoing = dip.unresolved and review.now - dip.end <= WEEK * DAY
+        ongoing = dip.unresolved and review.now - dip.end <= DAYS_A_WEEK * DAY
         lately = Urgency.TODAY if review.now - dip.end <= DAY else Urgency.NOTE
         yield Incident(
             nodes=(review.readings.node,),
@@ -194,7 +196,7 @@ def _nights_of(start: float, end: float) -> range:
 
 def _trend(hours: list[float]) -> Literal["worsening", "steady", "improving"]:
     """The last week's hours of low oxygen a night, against the week before."""
-    count = max(min(WEEK, len(hours) // 2), 1)
+    count = max(min(DAYS_A_WEEK, len(hours) // 2), 1)
     late, early = sum(hours[-count:]) / count, sum(hours[-2 * count : -count]) / count
     if abs(late - early) < max(1, 0.25 * early):
         return "steady"

@@ -15,7 +15,14 @@ from expert.telemetry.checks.trace import DAY
 from expert.telemetry.episodes import Episode, moment, seconds, seconds_of
 from expert.telemetry.fleet import explain_silences, record_ends, shared_once
 from expert.telemetry.incidents import Explainer
-from expert.telemetry.oxygen import WEEK, Watch, Weather, recurrence, watch_oxygen, water_incidents
+from expert.telemetry.oxygen import (
+    DAYS_A_WEEK,
+    Watch,
+    Weather,
+    recurrence,
+    watch_oxygen,
+    water_incidents,
+)
 from expert.telemetry.presence import review_presence
 from expert.telemetry.readings import NodeReadings
 from expert.telemetry.results import Incident, NodeScan, Recurrence, Scan
@@ -24,7 +31,7 @@ from expert.telemetry.site import Site, load_site
 from expert.telemetry.wording import fill
 
 Source = NodeReadings | str | PathLike[str]
-TREND_TIME = 2 * WEEK * DAY
+TREND_TIME = 2 * DAYS_A_WEEK * DAY
 
 
 def scan(

@@ -140,7 +140,7 @@ class _SiteReader:
         )
 
     def channel(self, entry: Entry) -> str | None:
-        names = [name for name, known in self.vocabulary.channels.items() if not known.helper]
+        names = [name for name, known in self.vocabulary.channels.items() if not known.auxiliary]
         return _choice(entry, "channel", names)
 
     def use(self, entry: Entry) -> str:

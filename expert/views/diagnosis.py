@@ -102,7 +102,9 @@ def batch_lines(
         yield Line(f"Row {number}: {about}".removesuffix(": "), style="bold")
         faults = [kb.fault(name) for name in (row["faults"] or "").split("; ") if name]
         parts = {
-            "Faults": "; ".join(f"{fault.label} ({_figure(row[fault.code])})" for fault in faults),
+            "Faults": "; ".join(
+                f"{fault.label} ({_degree_text(row[fault.code])})" for fault in faults
+            ),
             "Unexplained": row["unexplained"],
             "Check next": row["check_next"],
             "Advice": row["advice"],
@@ -115,7 +117,7 @@ def batch_lines(
 def _finding_lines(
     diagnosis: Diagnosis, finding: Finding, rank: int, remark: str | None
 ) -> Iterator[Line]:
-    heading = f"{finding.label} ({finding.code}): {finding.band}, {_figure(finding.degree)}"
+    heading = f"{finding.label} ({finding.code}): {finding.band}, {_degree_text(finding.degree)}"
     yield Line(heading, f"{rank}. ", "bold")
     reasons = [sentence(str(rule)) for rule in finding.rules] or ["The network alone says so."]
     yield Line(" ".join([*reasons, *filter(None, [remark])]), "   Why:   ")
@@ -137,7 +139,7 @@ def observation(diagnosis: Diagnosis, symptom: Symptom) -> str:
     return str(nearest)
 
 
-def _figure(degree: float) -> str:
+def _degree_text(degree: float) -> str:
     """Rounded down, since rounding up could cross a band's edge."""
     return f"{int(degree * 100 + 1e-6) / 100:.2f}"
 

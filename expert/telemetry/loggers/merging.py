@@ -32,7 +32,7 @@ def merge_node(name: str, traces: list[Trace]) -> NodeReadings | None:
         if any(trace.cells.has_readings() for trace in own)
     }
     _convert_saturation(chosen)
-    kept = {key: own for key, own in chosen.items() if not own[0].column.quantity.helper}
+    kept = {key: own for key, own in chosen.items() if not own[0].column.quantity.auxiliary}
     if not kept:
         return None
     axes = list({id(trace.times): trace.times for own in kept.values() for trace in own}.values())

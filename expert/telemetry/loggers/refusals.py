@@ -48,7 +48,7 @@ def require_times(table: Table, plan: Plan, labels: Labels) -> None:
 
 
 def require_readings(table: Table, sheet: Sheet, labels: Labels) -> None:
-    if any(not p.column.quantity.helper and p.cells.has_readings() for p in sheet.probes):
+    if any(not p.column.quantity.auxiliary and p.cells.has_readings() for p in sheet.probes):
         return
     if set(sheet.plan.ignored.values()) == {ASKED}:
         raise NotALogger("its columns are ignored, as asked", mend="", file=table.source)
@@ -58,7 +58,7 @@ def require_readings(table: Table, sheet: Sheet, labels: Labels) -> None:
     told = [name if why == UNKNOWN else f"{name} ({why})" for name, why in ignored.items()]
     numbered = [name for name in ignored if name[-1].isdigit()]
     example = next(iter(numbered or ignored), "NAME")
-    channels = [name for name, q in labels.names.vocabulary.channels.items() if not q.helper]
+    channels = [name for name, q in labels.names.vocabulary.channels.items() if not q.auxiliary]
     raise ExpertError(
         f"No known channel is among: {', '.join(told[:12]) or 'no columns'}.",
         mend=f'Say what each one is, as in --column "{example}={channels[0]}", or under '
@@ -78,7 +78,7 @@ def count_untimed(table: Table, sheet: Sheet) -> tuple[int, ExpertError | None]:
         return 0, None
     has_reading = np.zeros(len(times), bool)
     for probe in sheet.probes:
-        if not probe.column.quantity.helper:
+        if not probe.column.quantity.auxiliary:
             rows = slice(None) if probe.rows is None else probe.rows
             has_reading[rows] |= np.isin(probe.cells.kinds, [Cell.VALUE, Cell.ERROR])
     lost = np.flatnonzero(untimed & has_reading)

@@ -62,7 +62,7 @@ def read_rows(
     best = {probe.column.quantity.name: probe for probe in reversed(ranked)}
     best = {name: best[name] for name in labels.names.vocabulary.channels if name in best}
     channels = {name: _spread(probe, above, table.height) for name, probe in best.items()}
-    kept = {name: probe for name, probe in best.items() if not probe.column.quantity.helper}
+    kept = {name: probe for name, probe in best.items() if not probe.column.quantity.auxiliary}
     conversions: dict[str, tuple[Values | float, float]] = {}
     for name, probe in kept.items():
         conversions[name] = (probe.unit.times, probe.unit.plus)
