@@ -1,5 +1,6 @@
 """Time and peak memory of a call or a whole process."""
 
+import resource
 import subprocess
 import sys
 import time
@@ -32,6 +33,11 @@ def best_time(call, repeats=3):
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_megabytes():
+    """Of this process, so far."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def process_cost(command, repeats=1, stdin=""):

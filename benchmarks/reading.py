@@ -6,9 +6,7 @@ Each figure comes from a fresh process, and leaves out the time that imports tak
 """
 
 import argparse
-import resource
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -17,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.measure import Cost, best_time, peak_megabytes
 from expert.tables import open_table, write_table
 from expert.telemetry.loggers import read_loggers
 
@@ -76,14 +75,11 @@ def polars_copy(path: Path) -> None:
     pl.read_csv(path, infer_schema=False).write_csv(path.with_name("copy.csv"))
 
 
-def timed(work: Callable[..., None], *arguments: object) -> str:
-    start = time.perf_counter()
-    work(*arguments)
-    seconds = time.perf_counter() - start
-    return f"{seconds:6.2f} s {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:6.0f} MB"
+def timed(work: Callable[..., None], *arguments: object) -> Cost:
+    return Cost(best_time(lambda: work(*arguments), repeats=1), peak_megabytes())
 
 
-def apart(work: Callable[..., None], *arguments: object) -> str:
+def apart(work: Callable[..., None], *arguments: object) -> Cost:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(timed, work, *arguments).result()
 
@@ -103,7 +99,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         apart(simulate, Path(folder), options.rows, options.nodes)
         size = f"{options.rows:,} rows, {options.nodes:,} nodes"
-        print(f"{size:30}{'pond-expert':>18}{'polars':>22}")
+        print(f"{size:30}{'pond-expert':>19}{'polars':>23}")
         for label, name, ours, floor in cases:
             path = Path(folder, name)
             print(f"{label:30}{apart(ours, path)}    {apart(floor, path)}", flush=True)

@@ -9,17 +9,16 @@ import argparse
 from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.data import DATA
 from expert.sensors.faults import PAPER_FAULTS, apply_fault
 from expert.telemetry.loggers import read_loggers
 from expert.telemetry.readings import Cell
 from expert.telemetry.results import Flag
 from expert.telemetry.scanning import scan
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 PONDS = {
     "development": ["35f0d376", "44865e41", "46bbdb3a", "522cd38a"],
     "held out": ["56e8a695", "fc8ef4d2"],

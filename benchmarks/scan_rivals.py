@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.data import DATA
 from expert.telemetry.loggers import read_loggers
 from expert.telemetry.results import Flag
 from expert.telemetry.scanning import scan
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 GROUPS = {
     "development": ["estuary/cbvgiwq2010", "river/MainStreet2019"],
     "held out": [

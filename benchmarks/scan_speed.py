@@ -8,7 +8,6 @@ PYTHON is an interpreter that has `ioos_qc` and `saqc`. `--large` adds ten milli
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.measure import peak_megabytes
 from benchmarks.scan_rivals import run_rival
 from expert.sensors.simulator import simulate
 from expert.telemetry.checks import values
@@ -57,8 +57,7 @@ def measure(path):
     nodes = read_loggers([path]).nodes
     read = time.perf_counter()
     incidents = len(scan(nodes).incidents)
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps([read - started, time.perf_counter() - read, incidents, megabytes]))
+    print(json.dumps([read - started, time.perf_counter() - read, incidents, peak_megabytes()]))
 
 
 def file_to_incidents(nodes, rows):

@@ -1,10 +1,10 @@
 """The two ways of testing a sensor classifier, for benchmarks and notebooks to share."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.data import DATA
 from expert.sensors.faults import inject
 from expert.sensors.features import describe
 from expert.sensors.probes import load_probes
@@ -12,7 +12,6 @@ from expert.sensors.scores import score
 from expert.sensors.training import Labelled, Samples, row_samples, train
 from expert.telemetry.loggers import read_rows
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 CLEAN = ["clean/buoy-15min", "clean/estuary-15min", "clean/lake-1min"]
 DEVELOPMENT_PONDS = ["ponds/35f0d376", "ponds/44865e41", "ponds/46bbdb3a", "ponds/522cd38a"]
 HELD_OUT_PONDS = ["ponds/56e8a695", "ponds/fc8ef4d2"]

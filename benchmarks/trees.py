@@ -19,12 +19,13 @@ import math
 import os
 import shutil
 import subprocess
-import sys
 import threading
 import time
 from decimal import Decimal
 from pathlib import Path
 
+from benchmarks.data import DATA
+from benchmarks.measure import EXPERT, best_time
 from expert.faulttree.analysis import analyze
 from expert.faulttree.openpsa import read_open_psa
 
@@ -32,7 +33,7 @@ SCRAM = ["scram", "--bdd", "--probability", "true", "--limit-order", "1000", "--
 
 
 def our_command(path: Path) -> tuple[float, dict]:
-    command = [sys.executable, "-m", "expert", "analyze", str(path), "--format", "json"]
+    command = [*EXPERT, "analyze", str(path), "--format", "json"]
     start = time.perf_counter()
     output = subprocess.run(command, capture_output=True, check=True).stdout
     return time.perf_counter() - start, json.loads(output)[0]
@@ -40,9 +41,7 @@ def our_command(path: Path) -> tuple[float, dict]:
 
 def our_solver(path: Path) -> float:
     (tree,) = read_open_psa(path)
-    start = time.perf_counter()
-    analyze(tree)
-    return time.perf_counter() - start
+    return best_time(lambda: analyze(tree), repeats=1)
 
 
 def scram(path: Path, time_limit: float) -> tuple[float | None, float | None, int | None]:
@@ -86,7 +85,7 @@ def print_total(title: str, pairs: list[tuple[float, float | None]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", nargs="?", type=Path, default=Path("../shared/data/open-psa"))
+    parser.add_argument("folder", nargs="?", type=Path, default=DATA / "open-psa")
     parser.add_argument("--time-limit", type=float, default=20, help="for SCRAM, seconds a tree")
     arguments = parser.parse_args()
     if not shutil.which("scram") or not (arguments.folder / "expected.csv").is_file():
