@@ -56,7 +56,25 @@ class Classifier:
                 f"X has {x.shape[1]} features, but {name} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        names, fitted = column_names(X), getattr(self, "feature_names_in_", None)
+        if names is not None and fitted is not None and names != list(fitted):
+            raise ExpertError(
+                "The feature names should match those that were passed during fit.",
+                mend=f"Pass these columns, in this order: {', '.join(fitted)}.",
+            )
         return x
+
+    def _remember_columns(self, X: ArrayLike, count: int) -> None:
+        self.n_features_in_ = count
+        vars(self).pop("feature_names_in_", None)
+        if (names := column_names(X)) is not None:
+            self.feature_names_in_ = np.array(names, object)
+
+
+def column_names(X: ArrayLike) -> list[str] | None:
+    """Those of a data frame, if they are all text."""
+    names = list(getattr(X, "columns", [None]))
+    return names if all(isinstance(name, str) for name in names) else None
 
 
 def checked_rows(X: ArrayLike) -> Floats:
@@ -87,6 +105,8 @@ def checked_labels(y: ArrayLike | None, rows: int) -> NDArray[Any]:
         raise ExpertError(f"y must hold a label for each of the {rows} rows; got {labels.shape}.")
     if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == labels.round())).all():
         raise ExpertError("Unknown label type: y is continuous, or holds NaN or infinity.")
+    if labels.dtype == object and any(label is None or label != label for label in labels):
+        raise ExpertError("y has missing labels.", mend="Drop those rows.")
     return labels
 
 

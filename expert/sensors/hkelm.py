@@ -81,7 +81,7 @@ class HKELMClassifier(Classifier):
             rng = np.random.default_rng(self.random_state)
             self.centres_ = choose_landmarks(x, classes, self.landmarks, rng)
             self.beta_ = self._fit_low_rank(kernel, x, targets, weights)
-        self.n_features_in_ = x.shape[1]
+        self._remember_columns(X, x.shape[1])
         return self
 
     def outputs(self, X: ArrayLike) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expert.kb import KnowledgeBase
+from expert.sensors.arrays import Channels, Times
 from expert.sensors.model import SensorModel
 from expert.telemetry.checkbook import Checkbook, load_checkbook
 from expert.telemetry.checks.trace import Trace
@@ -35,11 +36,12 @@ def judge_behaviour(readings: NodeReadings, kb: KnowledgeBase, model: SensorMode
         check.label: check for check in book.checks.values() if check.label and not check.test
     }
     time = seconds(readings.time)
-    labels = model.classify(readings.time, {n: c.values for n, c in readings.channels.items()})
+    values = {name: channel.values for name, channel in readings.channels.items()}
+    labels = model.classify(readings.time, values)
     judged = {name: codes >= 0 for name, codes in labels.codes.items() if (codes >= 0).any()}
     found: dict[str, dict[str, NDArray[np.float64]]] = {}  # Times, by label and channel.
     for channel, rows in judged.items():
-        trace = Trace(time[rows], readings.channels[channel].values[rows])
+        trace = Trace(time[rows], values[channel][rows])
         for code, label in enumerate(labels.classes):
             marked = labels.codes[channel][rows] == code
             check = checks.get(label, book.checks["other_label"])
@@ -66,7 +68,8 @@ def judge_behaviour(readings: NodeReadings, kb: KnowledgeBase, model: SensorMode
     else:
         label, symptoms = "", {}
         evidence = "The HKELM classifier had too few readings that it could judge."
-    return Behaviour(readings.node, label, symptoms, evidence, _oxygen_warnings(readings, book))
+    warnings = oxygen_warnings(readings.time, values, book)
+    return Behaviour(readings.node, label, symptoms, evidence, warnings)
 
 
 def _stretch(channel: str, times: NDArray[np.float64]) -> str:
@@ -76,11 +79,10 @@ def _stretch(channel: str, times: NDArray[np.float64]) -> str:
     return f"{len(times):,} readings of {channel}, from {first} to {last}"
 
 
-def _oxygen_warnings(readings: NodeReadings, book: Checkbook) -> list[str]:
+def oxygen_warnings(time: Times | None, channels: Channels, book: Checkbook) -> list[str]:
     """Given whatever the classifier thinks of the probe."""
-    oxygen = readings.channels.get("do")
-    if oxygen is None or not len(low := readings.time[oxygen.values < book.oxygen.limit]):
+    if "do" not in channels or not (low := channels["do"] < book.oxygen.limit).any():
         return []
-    last = moment(seconds(low)[-1])
-    seen = f"Oxygen read under {book.oxygen.limit:g} mg/L, last at {last:%Y-%m-%d %H:%M}."
+    last = "" if time is None else f", last at {moment(seconds(time[low])[-1]):%Y-%m-%d %H:%M}"
+    seen = f"Oxygen read under {book.oxygen.limit:g} mg/L{last}."
     return [" ".join([seen, *book.oxygen.advice[:1]])]

@@ -164,3 +164,12 @@ def test_cuda_without_a_gpu_is_a_clear_error(expert, pond):
 def test_no_label_that_the_model_knows_is_no_score(expert, pond):
     pond_frame().with_columns(label=0).write_csv(pond)
     assert "label that the model knows" in expert("sensor", "evaluate", pond, code=2).stderr
+
+
+@pytest.mark.parametrize("dropped", [[], ["time"]])
+def test_low_oxygen_gets_a_warning_though_the_probe_is_sound(expert, pond, dropped):
+    fading = pl.col("do") * (1 - (pl.int_range(pl.len()) - 900).clip(0) / 62)
+    pond_frame(10).with_columns(do=fading).drop(dropped).write_csv(pond)
+    result = expert("sensor", "classify", pond)
+    assert table(result)["label"][-1] == "normal"
+    assert "Oxygen read under 3 mg/L" in result.stderr

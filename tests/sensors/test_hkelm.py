@@ -3,6 +3,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.datasets import make_moons
 from sklearn.kernel_ridge import KernelRidge
@@ -93,3 +94,13 @@ def test_tuning_mends_bad_parameters(tuner):
     assert model.fit(*moons(300)).score(*test) < 0.9
     tune(model, *moons(300), search=Search(tuner))
     assert model.score(*test) > 0.97
+
+
+def test_a_frame_must_keep_its_columns_in_order_and_its_labels_whole():
+    frame = pl.DataFrame({"a": [0.0, 1.0], "b": [1.0, 0.0]})
+    model = HKELMClassifier().fit(frame, ["low", "high"])
+    assert model.predict(frame).tolist() == ["low", "high"]
+    with pytest.raises(ValueError, match="in this order: a, b"):
+        model.predict(frame.select("b", "a"))
+    with pytest.raises(ValueError, match="missing labels"):
+        model.fit(frame, pl.Series(["low", None]))

@@ -65,7 +65,12 @@ def test_labels_that_alternate_are_not_taken_for_nodes(run):
 
 def test_labels_come_back_as_they_were_typed(run):
     rows = labelled().with_columns(LABEL.str.to_uppercase().str.replace("_", " "))
-    run("train", rows)
+    retyped = rows.clone()
+    retyped[-2, "label"], retyped[-1, "label"] = (
+        "Normal.",
+        "\N{FULLWIDTH LATIN SMALL LETTER N}ormal",
+    )
+    assert "apart bias, drift, normal, shock, short_circuit;" in run("train", retyped).stderr
     assert set(table(run("classify", rows.drop("label")))["label"]) == set(rows["label"])
 
 

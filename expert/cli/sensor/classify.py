@@ -31,8 +31,11 @@ def command(
     """
     from expert.cli.sensor.logfile import Logfile
     from expert.files import refuse_overwriting
+    from expert.kb import load_kb
     from expert.sensors.store import load_model
     from expert.tables import write_table
+    from expert.telemetry.behaviour import oxygen_warnings
+    from expert.telemetry.checkbook import load_checkbook
     from expert.views.console import note, show
     from expert.views.sensor import cautions, episode_table, label_counts
 
@@ -51,3 +54,8 @@ def command(
         note(f"The model does not judge {', '.join(unjudged)}.")
     for caution in cautions(verdicts.episodes, model):
         note(caution)
+    book = load_checkbook(load_kb(reading["kb_folder"]))
+    for node in logfile.nodes():
+        time = None if logfile.rows.time is None else node.time
+        for warning in oxygen_warnings(time, node.channels, book):
+            note(f"{node.name}: {warning}")

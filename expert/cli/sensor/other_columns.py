@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -23,7 +24,8 @@ def gist(name: str) -> str:
     >>> gist("Short circuit"), gist("2.0")
     ('short_circuit', '2')
     """
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", re.sub(r"(?<=\d)[.,]0+$", "", name.casefold()))
+    name = re.sub(r"(?<=\d)[.,]0+$|(?<=\w)\.$", "", normalize("NFKC", name).casefold())
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", name)
 
 
 def with_channels(rows: Rows, columns: Iterable[str], vocabulary: Vocabulary) -> Rows:
