@@ -10,7 +10,8 @@ import argparse
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+
+from benchmarks.data import DATA
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--fuzzylite", metavar="PYTHON")
@@ -19,7 +20,7 @@ parser.add_argument("--large", action="store_true", help="add ten million rows")
 options = parser.parse_args()
 
 large = ["--large"] if options.large else []
-has_data = (Path(__file__).parents[2] / "shared" / "data").is_dir()
+has_data = DATA.is_dir()
 runs = {
     "commands": ["--busy"],
     "diagnosis": large + (["--fuzzylite", options.fuzzylite] if options.fuzzylite else []),
