@@ -65,7 +65,7 @@ def command(
             raise ExpertError("An Open-PSA file has no symptoms.", mend="Name a tree instead.")
         outlines = {path.stem: file_outline(tops_of(read_open_psa(path), gate), depth)}
     else:
-        kb = open_kb(kb_folder)
+        kb = open_kb(kb_folder, learning=False)
         outlines = _own_outlines(kb, subject, _diagnosis(kb, symptom_arguments, interview), depth)
 
     format_name, targets = _plan(list(outlines), output, format_name)

@@ -17,7 +17,7 @@ def command(kb_folder: Path | None, output: Path | None, format_name: str | None
     from expert.views.console import show
     from expert.views.knowledge import rule_records, rules_view
 
-    kb = open_kb(kb_folder)
+    kb = open_kb(kb_folder, learning=False)
     if is_for_people(output, format_name):
         show(rules_view(kb), output)
         return

@@ -1,6 +1,5 @@
 """Why, for many cases at once: what fired, how faults rank, and what is left to explain."""
 
-from collections.abc import Iterable
 from enum import Enum
 from functools import cached_property, reduce
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expert.diagnosis.engine import Engine, Flags
-from expert.kb import Condition, Rule, Symptom
+from expert.kb import Condition, Rule
 from expert.kb.fuzzy import BAND_EDGES, HOLDS, Floats, band_of, strength
 from expert.kb.model import Step
 
@@ -144,9 +143,6 @@ class Reasons:
             list(tests.values()), list(map(place, tests)), place(Verdict.INCONCLUSIVE)
         )
         return chosen.astype(np.uint8)
-
-    def symptoms(self, flags: Iterable[object]) -> list[Symptom]:
-        return [symptom for symptom, flag in zip(self.kb.symptoms, flags, strict=True) if flag]
 
 
 def _all(flags: list[Flags]) -> Flags:

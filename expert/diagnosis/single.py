@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from expert.diagnosis.engine import Engine, EngineName, engine_for
+from expert.diagnosis.engine import Engine, EngineName, Flags, engine_for
 from expert.diagnosis.reasons import Reasons, Verdict
 from expert.errors import ExpertError
 from expert.kb import Condition, Fault, KnowledgeBase, Rule, Symptom
@@ -39,7 +39,6 @@ class Diagnosis:
 
     def __init__(self, engine: Engine, memberships: Floats) -> None:
         self.kb = engine.kb
-        self.engine = engine
         self.notice = engine.notice  # Why the rules answered alone, if that was not asked for.
         self._reasons = reasons = Reasons(engine, memberships[:, None])
         pairs = zip(self.kb.symptoms, memberships.tolist(), strict=True)
@@ -98,12 +97,12 @@ class Diagnosis:
     @property
     def unexplained(self) -> list[str]:
         """The names of abnormal symptoms that no listed fault accounts for."""
-        return [s.name for s in self._reasons.symptoms(self._reasons.unexplained[:, 0])]
+        return _names(self.kb.symptoms, self._reasons.unexplained)
 
     @property
     def check_next(self) -> list[str]:
         """The names of unknown symptoms that could complete a rule for an unexplained one."""
-        return [s.name for s in self._reasons.symptoms(self._reasons.check_next[:, 0])]
+        return _names(self.kb.symptoms, self._reasons.check_next)
 
     @property
     def suspects(self) -> list[Fault]:
@@ -121,12 +120,12 @@ class Diagnosis:
     @property
     def ruled_out(self) -> list[str]:
         """The names of the faults that no unknown symptom could bring about."""
-        return self._fault_names(self._reasons.ruled_out[:, 0])
+        return _names(self.kb.faults, self._reasons.ruled_out)
 
     @property
     def overruled(self) -> list[str]:
         """The names of the faults on which the rules corrected the network."""
-        return self._fault_names(self._reasons.overruled[:, 0])
+        return _names(self.kb.faults, self._reasons.overruled)
 
     def to_frame(self) -> "pl.DataFrame":
         """The row that `expert diagnose` writes."""
@@ -137,9 +136,6 @@ class Diagnosis:
     def __repr__(self) -> str:
         faults = [finding.name for finding in self.faults]
         return f"Diagnosis({faults=}, unexplained={self.unexplained}, unknown={len(self.unknown)})"
-
-    def _fault_names(self, flags: Iterable[object]) -> list[str]:
-        return [fault.name for fault, flag in zip(self.kb.faults, flags, strict=True) if flag]
 
     @cached_property
     def _fired(self) -> list[Rule]:
@@ -167,6 +163,10 @@ class Diagnosis:
         own = {c for rule in self.kb.rules if rule.fault == fault.name for c in rule.conditions}
         warned = (c for c in self.kb.warning_conditions if c in own and self._reasons.warned(c)[0])
         return [condition.details.warning for condition in warned]
+
+
+def _names(items: Iterable[Symptom | Fault], flags: Flags) -> list[str]:
+    return [item.name for item, flag in zip(items, flags[:, 0], strict=True) if flag]
 
 
 def nearest_level(symptom: Symptom, membership: float) -> str:

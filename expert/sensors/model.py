@@ -50,11 +50,6 @@ class Labels:
         """The label of each row: its surest fault, if any channel has one."""
         return np.array([*self.classes, UNKNOWN])[self.row_codes]
 
-    @property
-    def row_channels(self) -> Texts:
-        """The channel behind each row's label; empty where the row is healthy."""
-        return np.array([*self.codes, ""])[self.blamed]
-
 
 @dataclass(frozen=True)
 class SensorModel:

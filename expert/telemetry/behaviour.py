@@ -43,6 +43,8 @@ def judge_behaviour(readings: NodeReadings, kb: KnowledgeBase, model: SensorMode
     for channel, rows in judged.items():
         trace = Trace(time[rows], values[channel][rows])
         for code, label in enumerate(labels.classes):
+            if label == model.healthy:
+                continue
             marked = labels.codes[channel][rows] == code
             check = checks.get(label, book.checks["other_label"])
             at = (
@@ -50,7 +52,7 @@ def judge_behaviour(readings: NodeReadings, kb: KnowledgeBase, model: SensorMode
                 if marked.mean() >= WIDESPREAD
                 else lasting(trace, marked, **check.numbers).at
             )
-            if label != model.healthy and len(trace.time[at]):
+            if len(trace.time[at]):
                 found.setdefault(label, {})[channel] = trace.time[at]
 
     ranked = sorted(found, key=lambda label: -sum(map(len, found[label].values())))

@@ -40,7 +40,7 @@ def test_a_run_is_named_on_its_own_channel_alone(fault, minutes, rows):
     plain = slice(-50 if fault == "drift" else 0, None)  # A drift starts too small to see.
     assert (labels.of("ph")[rows][plain] == fault).mean() > 0.7
     assert (labels.rows != "normal").sum() < 190
-    assert set(labels.row_channels[rows]) <= {"ph", ""}
+    assert set(np.array([*labels.codes, ""])[labels.blamed[rows]]) <= {"ph", ""}
 
 
 @pytest.mark.parametrize("days", [4, 20])

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from expert.sensors.features import windows
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -165,9 +167,8 @@ def runs(mask: Mask) -> tuple[Indices, Indices]:
     >>> runs(np.array([True, True, False, True]))
     (array([0, 3]), array([1, 3]))
     """
-    padded = np.concatenate(([False], mask, [False]))
-    edges = np.flatnonzero(padded[1:] != padded[:-1])
-    return edges[::2], edges[1::2] - 1
+    starts, ends = windows.runs(mask)
+    return starts, ends - 1
 
 
 def clusters(time: Floats, apart: float) -> tuple[Indices, Indices]:
@@ -178,9 +179,7 @@ def clusters(time: Floats, apart: float) -> tuple[Indices, Indices]:
 
 def within(firsts: Indices, lasts: Indices) -> Indices:
     """Every index from each first to its last; the spans must be in order and apart."""
-    lengths = lasts - firsts + 1
-    shifts = np.repeat(lasts + 1 - np.cumsum(lengths), lengths)
-    return np.asarray(np.arange(len(shifts)) + shifts)
+    return windows.spans(firsts, lasts + 1)[0]
 
 
 def covered(firsts: Indices, lasts: Indices, length: int) -> Mask:
