@@ -177,7 +177,7 @@ def command(
         handheld=handheld or None,
     )
     outputs.spare([*loggers.paths, site_file, model_path])
-    _tell_what_was_read(loggers, everything, language)
+    _tell_what_was_read(loggers, account_lines(loggers, language, context.kb), everything, language)
     digest = examine(context, loggers, language, since=since, now=now)
     unwritten = outputs.write(digest, loggers, everything=everything)
     if written := [str(path) for path in outputs.paths if path not in unwritten]:
@@ -213,8 +213,9 @@ def _assume_battery(context: Context, typed: str) -> None:
     context.site = context.site.assuming(Equipment(battery=kind))
 
 
-def _tell_what_was_read(loggers: Loggers, everything: bool, language: Language) -> None:
-    lines = account_lines(loggers, language)
+def _tell_what_was_read(
+    loggers: Loggers, lines: list[str], everything: bool, language: Language
+) -> None:
     if len(lines) > _ACCOUNT_LINES and not everything:
         # The lines of detail are indented under those that name the files.
         lines = [line for line in lines if not line.startswith(" ")][:_ACCOUNT_LINES]

@@ -117,7 +117,7 @@ def _write_site(kb: KnowledgeBase, loggers: Loggers, path: Path) -> None:
 
 def write_report(digest: Digest, loggers: Loggers, path: Path) -> None:
     spare_all_but_scans(path)
-    write_text(path, report_page(digest, account_lines(loggers, digest.language)))
+    write_text(path, report_page(digest, account_lines(loggers, digest.language, digest.kb)))
 
 
 def write_scan(digest: Digest, path: Path | None) -> None:

@@ -1,13 +1,16 @@
 """What a reading of logger files used, ignored and repaired, as lines for a person."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from expert.base.grouping import grouped
 from expert.base.language import ENGLISH, Language
 from expert.base.messages import COMMAS, PARTED, Message, Value, joined
+from expert.checks.catalogue import load_catalogue
 from expert.farm.headings import UNKNOWN
 from expert.ingest import FileAccount, Loggers
 from expert.ingest.account import UsedColumn
+from expert.kb import KnowledgeBase, load_kb
+from expert.kb.channels import load_channels
 
 # How many of each are named before the rest are only counted.
 _FILES_TOLD, _USED_TOLD, _IGNORED_TOLD, _NOTES_TOLD = 3, 14, 8, 10
@@ -39,17 +42,29 @@ _SKIPPED = Message("account.skipped", "Skipped {files}: {why}.")
 _AND_MORE = Message("account.and_more", "{names} and {count} more")
 
 
-def account_lines(loggers: Loggers, language: Language = ENGLISH) -> list[str]:
+def account_lines(
+    loggers: Loggers, language: Language = ENGLISH, kb: KnowledgeBase | None = None
+) -> list[str]:
     """The account of every file, with its details indented. Like files are told of together."""
-    lines = []
+    lines, channels = [], _channel_names(kb or load_kb(), language)
     for files in [*grouped(loggers.files, _columns).values(), *([s] for s in loggers.sheets)]:
         lines.append(language.say(_opening(files, is_sheet=files[0] in loggers.sheets)))
-        details = [*_column_lines(files[0]), *_repair_lines(files)]
+        details = [*_column_lines(files[0], channels), *_repair_lines(files)]
         lines += [f"  {language.say(detail)}" for detail in details]
     skipped = _by_message((path.name, why) for path, why in loggers.skipped.items())
     for why, names in skipped.items():
         lines.append(language.say(_SKIPPED(files=_some(names, _FILES_TOLD), why=why)))
     return lines
+
+
+def _channel_names(kb: KnowledgeBase, language: Language) -> dict[str, str]:
+    """What a worker calls each channel, by its id and by its English label."""
+    catalogue, channels = load_catalogue(kb), load_channels(kb.knowledge_file("channels.yaml"))
+    return {
+        key: language.say(catalogue.name_of(name))
+        for name, channel in channels.channels.items()
+        for key in (channel.label, name)
+    }
 
 
 def _columns(file: FileAccount) -> tuple[object, ...]:
@@ -68,22 +83,26 @@ def _opening(files: list[FileAccount], *, is_sheet: bool) -> Message:
     )
 
 
-def _column_lines(file: FileAccount) -> Iterator[Message]:
+def _column_lines(file: FileAccount, channels: Mapping[str, str]) -> Iterator[Message]:
     roles = [(_AS_TIME, file.time_columns), (_AS_NODE, file.node_columns)]
     used: list[Message | str] = [role(column=" + ".join(names)) for role, names in roles if names]
-    used += [_use(name, use) for name, use in file.used.items()]
+    used += [
+        _use(name, use, channels.get(use.channel, use.channel)) for name, use in file.used.items()
+    ]
     yield _USED(columns=_some(used, _USED_TOLD, PARTED))
     for why, columns in _by_message(file.ignored.items()).items():
-        yield _IGNORED(columns=_some(columns, _IGNORED_TOLD), why=why)
+        channel = channels.get(str(why.values.get("channel")))
+        named = why(channel=channel) if channel else why
+        yield _IGNORED(columns=_some(columns, _IGNORED_TOLD), why=named)
     if UNKNOWN in file.ignored.values() and not any(use.is_vital for use in file.used.values()):
         yield _NO_OXYGEN
 
 
-def _use(column: str, use: UsedColumn) -> Message | str:
+def _use(column: str, use: UsedColumn, channel: str) -> Message | str:
     if use.unit != use.standard_unit:
         converted = _FROM_GUESS if use.unit_is_guess else _FROM_UNIT
-        return converted(column=column, channel=use.channel, unit=use.unit)
-    return column if column == use.channel else _AS_CHANNEL(column=column, channel=use.channel)
+        return converted(column=column, channel=channel, unit=use.unit)
+    return column if column == channel else _AS_CHANNEL(column=column, channel=channel)
 
 
 def _repair_lines(files: list[FileAccount]) -> Iterator[Message]:

@@ -40,11 +40,17 @@ def test_the_demo_its_summary_and_its_report(expert, tmp_path):
     page = re.sub(r"<(style|code)>.*?</\1>", "", page, flags=re.DOTALL)
     labels = re.findall(r'(?:aria|data)-label="([^"]*)"', page)
     text = html.unescape(" ".join([re.sub(r"<[^>]*>", " ", page), *labels]))
-    columns = ["time", "temperature", "battery", "solar", "signal"]  # As `--column` names them.
-    columns += re.findall(r"[A-Za-z]+", (tmp_path / "farm/logs/pond-1.csv").read_text()[:200])
+    columns = re.findall(r"[A-Za-z]+", (tmp_path / "farm/logs/pond-1.csv").read_text()[:200])
     assert '<html lang="zh">' in page and english_in(text, *columns) == set()
     saved = json.loads((tmp_path / "farm/scan.json").read_text(encoding="utf-8"))
     assert "Low oxygen" in json.dumps(saved)
+
+
+def test_what_was_read_names_channels_in_words(expert, tmp_path):
+    rows = "".join(f"2026-06-01 {hour:02}:00,7.{hour},26.{hour},1\n" for hour in range(24))
+    (tmp_path / "1.csv").write_text(f"时间,DO,T1 (°C),电池 (mg/L)\n{rows}", encoding="utf-8")
+    told = expert("scan", "1.csv", "--now", "latest", "--lang", "zh").stderr
+    assert "溶氧" in told and "mg/L" in told and english_in(told) == set()
 
 
 def test_a_whole_questionnaire(expert):
