@@ -1,6 +1,7 @@
 """A table's symptom columns, read together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,16 +21,35 @@ _IN_COLUMN = Message("error.in_column", "Column {heading}: {problem}")
 
 
 class SymptomColumns:
-    """Those among `headings`. A table that `is_bare` has them all, in the order of the codes."""
+    """Those among `headings`. A table that `is_bare` has them all, in the order of the codes.
+
+    `meanings` gives a heading to read in place of one of the table's own.
+    """
 
     def __init__(
-        self, kb: KnowledgeBase, headings: Sequence[str], *, is_bare: bool, decimal_mark: str = ""
+        self,
+        kb: KnowledgeBase,
+        headings: Sequence[str],
+        *,
+        is_bare: bool,
+        decimal_mark: str = "",
+        meanings: Mapping[str, str] = frozendict(),
     ) -> None:
         self._kb = kb
-        self._columns = bare_columns(kb, len(headings)) if is_bare else named_columns(kb, headings)
-        self._hints = [] if is_bare else look_alikes(kb, headings, self._columns)
+        meant = [meanings.get(heading, heading) for heading in headings]
+        if is_bare:
+            self._columns, self.hints = bare_columns(kb, len(headings)), list[Message]()
+        else:
+            self._columns = [
+                replace(column, heading=headings[column.place])
+                for column in named_columns(kb, meant)
+            ]
+            self.hints = look_alikes(kb, meant, self._columns)
+        read = {column.place for column in self._columns}
+        self.unread_places = [place for place in range(len(headings)) if place not in read]
+        self._failed: list[int] = []
         self._oxygen = {
-            column.place: OxygenColumn(kb, column, headings, decimal_mark)
+            column.place: OxygenColumn(kb, column, meant, decimal_mark)
             for column in self._columns
             if column.channel
         }
@@ -41,7 +61,13 @@ class SymptomColumns:
     def notes(self) -> list[Message]:
         """What was passed over or assumed, in the rows read so far."""
         assumed = (note for one in self._oxygen.values() for note in one.notes.values())
-        return list(dict.fromkeys([*self._hints, *assumed]))
+        return list(dict.fromkeys([*self.hints, *assumed]))
+
+    @property
+    def doubted_places(self) -> list[int]:
+        """Those of the columns whose unit had to be guessed, or whose cells were refused."""
+        guessed = (place for place, one in self._oxygen.items() if "unit" in one.notes)
+        return [*guessed, *self._failed]
 
     def read(
         self, frame: pl.DataFrame, locate: Locate, equipment: Equipment
@@ -51,7 +77,7 @@ class SymptomColumns:
         memberships = np.full((len(self._kb.symptoms), frame.height), np.nan)
         for column in self._columns:
             row = memberships[self._kb.symptoms.index(column.symptom)]
-            placed = partial(_in_column, column, locate)
+            placed = partial(self._in_column, column, locate)
             if oxygen := self._oxygen.get(column.place):
                 read = oxygen.memberships(frame, placed)
                 # Of several columns, any that is low wins.
@@ -63,12 +89,9 @@ class SymptomColumns:
                 shown |= own
         return memberships, shown
 
-
-def _in_column(column: SymptomColumn, locate: Locate, row: int, error: ExpertError) -> ExpertError:
-    return locate(
-        row,
-        ExpertError(
-            _IN_COLUMN(heading=repr(column.heading), problem=error.problem_message),
-            mend=error.mend_message,
-        ),
-    )
+    def _in_column(
+        self, column: SymptomColumn, locate: Locate, row: int, error: ExpertError
+    ) -> ExpertError:
+        self._failed.append(column.place)
+        problem = _IN_COLUMN(heading=repr(column.heading), problem=error.problem_message)
+        return locate(row, ExpertError(problem, mend=error.mend_message))

@@ -1,7 +1,7 @@
 """Diagnoses a table of symptoms from a file, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -21,30 +21,46 @@ from expert.diagnosis.reasons import is_warned_of
 from expert.diagnosis.results import side_by_side
 from expert.kb import KnowledgeBase
 from expert.kb.equipment import Equipment
-from expert.tables import open_tables
+from expert.tables import Table, open_tables
 
 _ONE_SHEET = Message("table.one_sheet", "Read the sheet {sheet} only, and not: {others}.")
 
 
-class SymptomTable:
-    """A file with a case in each row. Columns that name no symptom pass through."""
+class UnclearHeadings(ExpertError):
+    """A table's headings name no symptom, or one of them twice."""
 
-    def __init__(self, path: Path, kb: KnowledgeBase) -> None:
+    def __init__(self, error: ExpertError, table: Table) -> None:
+        super().__init__(error.problem_message, mend=error.mend_message, file=table.source)
+        self.headings = table.header if table.has_header else []
+
+
+class SymptomTable:
+    """A file with a case in each row. Columns that name no symptom pass through.
+
+    `meanings` gives a heading to read in place of one of the file's own.
+    """
+
+    def __init__(
+        self, path: Path, kb: KnowledgeBase, meanings: Mapping[str, str] = frozendict()
+    ) -> None:
+        def is_symptom(heading: str) -> bool:
+            return names_a_symptom(kb, meanings.get(heading, heading))
+
         self.kb = kb
-        sheets = open_tables(
-            path, is_header=lambda cells: any(names_a_symptom(kb, c) for c in cells)
-        )
+        sheets = open_tables(path, is_header=lambda cells: any(map(is_symptom, cells)))
         # A sheet that explains the codes has one symptom in a row; the cases have many.
-        self.table = table = max(
-            sheets, key=lambda sheet: sum(names_a_symptom(kb, h) for h in set(sheet.header))
-        )
+        self.table = table = max(sheets, key=lambda sheet: sum(map(is_symptom, set(sheet.header))))
         try:
-            self._columns = SymptomColumns(
-                kb, table.header, is_bare=not table.has_header, decimal_mark=table.decimal_mark
+            self.columns = SymptomColumns(
+                kb,
+                table.header,
+                is_bare=not table.has_header,
+                decimal_mark=table.decimal_mark,
+                meanings=meanings,
             )
         except ExpertError as error:
-            raise error.at(table.source) from None
-        self.other_columns = [table.columns[place] for place in self._columns.other_places]
+            raise UnclearHeadings(error, table) from None
+        self.other_columns = [table.columns[place] for place in self.columns.other_places]
         self._other_sheets = [s.sheet for s in sheets if s is not table and s.sheet]
         self._earlier = EarlierCases()
         self.warned: Counter[Message] = Counter()  # How many rows got each warning.
@@ -53,7 +69,7 @@ class SymptomTable:
     def notes(self) -> list[Message]:
         """What was passed over or assumed, in the rows read so far."""
         one_sheet = _ONE_SHEET(sheet=repr(self.table.sheet), others=", ".join(self._other_sheets))
-        return [*self._columns.notes, *([one_sheet] if self._other_sheets else [])]
+        return [*self.columns.notes, *([one_sheet] if self._other_sheets else [])]
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, Floats, Shown]]:
         """The other columns, the memberships as symptoms by rows, and the equipment shown."""
@@ -83,10 +99,10 @@ class SymptomTable:
     ) -> Iterator[tuple[pl.DataFrame, tuple[Floats, Shown], Rows]]:
         start = 0
         for frame in self.table.batches():
-            firsts, kinds = distinct_rows([frame.to_series(p) for p in self._columns.places])
+            firsts, kinds = distinct_rows([frame.to_series(p) for p in self.columns.places])
             locate = partial(self._placed, start, firsts)
             others = pl.DataFrame([frame[name] for name in self.other_columns])
-            yield others, self._columns.read(frame[firsts], locate, equipment), kinds
+            yield others, self.columns.read(frame[firsts], locate, equipment), kinds
             start += frame.height
 
     def _placed(self, start: int, rows: Rows, place: int, error: ExpertError) -> ExpertError:

@@ -126,11 +126,16 @@ def look_alikes(
     read, first_of = {c.place for c in columns}, {c.symptom: c.heading for c in reversed(columns)}
     hints = []
     for place, heading in enumerate(headings):
-        if place not in read and (symptom := _resembled(kb, heading) or _measured(kb, heading)):
+        if place not in read and (symptom := likely_symptom(kb, heading)):
             values = {"heading": repr(heading), "name": repr(symptom.name)}
             first = first_of.get(symptom)
             hints.append(_SECOND(first=repr(first), **values) if first else _NOT_READ(**values))
     return hints
+
+
+def likely_symptom(kb: KnowledgeBase, heading: str) -> Symptom | None:
+    """The symptom that was probably meant by a heading that names none."""
+    return _resembled(kb, heading) or _measured(kb, heading)
 
 
 def _resembled(kb: KnowledgeBase, heading: str) -> Symptom | None:
