@@ -18,7 +18,7 @@ _STYLES = {
     State.NO: "dim",
     State.UNKNOWN: "italic",
 }
-_STATES = {
+STATES = {
     State.YES: Message("tree.state.yes", "yes"),
     State.SUSPECT: Message("tree.state.suspect", "suspect"),
     State.NO: Message("tree.state.no", "no"),
@@ -35,9 +35,7 @@ def text_view(outline: Outline) -> RenderableType:
 
 
 def _branch(part: Part, language: Language) -> Tree:
-    line = Text(
-        f"[{language.say(_STATES[part.state])}] " if part.state else "", _STYLES[part.state]
-    )
+    line = Text(f"[{language.say(STATES[part.state])}] " if part.state else "", _STYLES[part.state])
     line.append(" ".join(filter(None, [part.code, part.label])))
     for detail in part.details:
         line.append(f" ({detail})" if part.is_fault else f" {detail}")

@@ -19,6 +19,7 @@ from expert.farm.readings import OXYGEN, kind_of
 from expert.incidents.nights import lowest
 from expert.incidents.results import Incident
 from expert.views.diagram import inline_svg, tree_outline
+from expert.views.diagram.branch import Branch, lit_branch
 from expert.views.odds import ESTIMATES, odds
 from expert.views.prose import sentence
 from expert.views.report.axes import HEIGHT, WIDTH, Tick, TimeAxis
@@ -56,6 +57,12 @@ class Chart:
 
     plots: Sequence[Plot]
     ticks: Sequence[Tick]
+
+
+@dataclass(frozen=True)
+class LitTree:
+    picture: Markup
+    branch: Branch
 
 
 @dataclass(frozen=True)
@@ -107,7 +114,7 @@ class _Page:
                 self.incidents[node].append(incident)
         self._silenced = {node for incident in self.scan.silenced for node in incident.nodes}
         self._compared = grouped(self.scan.comparisons, lambda one: (one.node, one.channel))
-        self._trees: dict[object, Markup] = {}
+        self._trees: dict[object, LitTree] = {}
 
     def cards_and_rest(self, incidents: Sequence[Incident]) -> tuple[list[Incident], ...]:
         cards = varied(incidents, lambda incident: incident.title_message, CARDS)
@@ -210,7 +217,7 @@ class _Page:
     def from_cases(self, incident: Incident) -> dict[str, Message]:
         return remark_messages(self.digest.kb, incident.faults)
 
-    def tree(self, incident: Incident) -> Markup | None:
+    def tree(self, incident: Incident) -> LitTree | None:
         """The tree of the likeliest cause, lit by this incident's symptoms."""
         if not incident.diagnosis or not incident.faults:
             return None
@@ -221,7 +228,7 @@ class _Page:
             if stem is None:
                 return None
             outline = tree_outline(kb, stem, incident.diagnosis, language=self.digest.language)
-            self._trees[key] = Markup(inline_svg(outline))
+            self._trees[key] = LitTree(Markup(inline_svg(outline)), lit_branch(outline.tops[0]))
         return self._trees[key]
 
     def label(self, channel: str) -> str:
