@@ -13,11 +13,12 @@ import polars as pl
 
 from expert.base.errors import ExpertError, ExpertErrors
 from expert.base.files import write_text
-from expert.base.messages import Message
+from expert.base.messages import Message, Value
 from expert.base.names import fold
 from expert.context import Context
 from expert.diagnosis.engine import engine_for
-from expert.diagnosis.files import SymptomTable
+from expert.diagnosis.files import SymptomTable, UnclearHeadings
+from expert.diagnosis.headings import likely_symptom
 from expert.diagnosis.results import harmless_columns
 from expert.farm.headings import UNKNOWN
 from expert.farm.site import Site
@@ -66,11 +67,12 @@ class Outcome:
     warnings: list[Message] = field(default_factory=list)
     notes: list[Message] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    english_errors: list[str] = field(default_factory=list)  # They have no translation.
     rows: list[Diagnosed] = field(default_factory=list)
     row_count: int = 0
     # The columns whose meaning or unit the user is asked for.
     doubtful: list[str] = field(default_factory=list)
-    needs_answers: bool = False  # Without them, oxygen may have gone unread.
+    needs_answers: bool = False  # Without them, oxygen or a symptom may have gone unread.
     needs_date_order: bool = False
 
 
@@ -103,7 +105,8 @@ def _scan(job: Job, context: Context, outcome: Outcome) -> None:
     context = Context(context.kb, replace(job.site, nodes=listed), job.model)
     digest = Digest(context.scan(loggers, now="latest"), context.kb, language)
     outcome.headline, outcome.period = digest.headline, digest.period
-    write_text(job.output, _hidden(report_page(digest, account_lines(loggers, language)), job))
+    account = account_lines(loggers, language, context.kb)
+    write_text(job.output, _hidden(report_page(digest, account), job))
     outcome.is_written = True
 
 
@@ -122,19 +125,32 @@ def _note_errors(errors: Iterable[ExpertError], job: Job, outcome: Outcome) -> N
         if isinstance(error, DateOrderUnknown):
             outcome.needs_date_order = outcome.needs_answers = True
             continue
-        # The page asks for itself what the terminal would have the user give as an option.
+        # The page asks for itself what the terminal would have the user type or rename.
         is_about_columns = "--column" in error.mend
-        mend = "" if is_about_columns else error.mend_message
+        headings = error.headings if isinstance(error, UnclearHeadings) else []
+        outcome.doubtful += filter(None, headings)
+        outcome.needs_answers |= bool(headings)
+        mend = "" if is_about_columns or headings else error.mend_message
         told = ExpertError(error.problem_message, mend=mend).at(error.file, error.line)
-        outcome.errors.append(_hidden(language.say(told.message), job))
+        is_worded = _is_translated(error.problem_message) or job.language.startswith("en")
+        (outcome.errors if is_worded else outcome.english_errors).append(
+            _hidden(language.say(told.message), job)
+        )
         if is_about_columns and error.file:
             with suppress(ExpertError, OSError):
                 outcome.doubtful += open_tables(Path(error.file))[0].columns
                 outcome.needs_answers = True
 
 
+def _is_translated(problem: Value) -> bool:
+    """Whether it is a message, and so is any problem that it only gives a place to."""
+    if isinstance(problem, Message) and "problem" in problem.values:
+        return _is_translated(problem.values["problem"])
+    return not isinstance(problem, str)
+
+
 def _diagnose(job: Job, context: Context, outcome: Outcome) -> None:
-    table = SymptomTable(job.files[0], context.kb)
+    table = SymptomTable(job.files[0], context.kb, job.columns)
 
     def watched() -> Iterator[pl.DataFrame]:
         for frame in table.results(engine_for(context.kb)):
@@ -143,9 +159,23 @@ def _diagnose(job: Job, context: Context, outcome: Outcome) -> None:
             outcome.row_count += frame.height
             yield frame
 
-    write_table(watched(), job.output, trusted=harmless_columns(context.kb))
-    outcome.warnings, outcome.notes = list(+table.warned), table.notes
+    try:
+        write_table(watched(), job.output, trusted=harmless_columns(context.kb))
+    finally:
+        _note_table_doubts(table, job, outcome)
+        outcome.warnings = list(+table.warned)
+    outcome.notes = [note for note in table.notes if note not in table.columns.hints]
     outcome.is_written = True
+
+
+def _note_table_doubts(table: SymptomTable, job: Job, outcome: Outcome) -> None:
+    """Any unread column may be named, but only those in real doubt hold the page up."""
+    header, columns = table.table.header, table.columns
+    unread = [header[place] for place in columns.unread_places]
+    alike = [name for name in unread if name not in job.columns and likely_symptom(table.kb, name)]
+    doubted = [header[place] for place in columns.doubted_places if table.table.has_header]
+    outcome.needs_answers = bool(doubted or alike)
+    outcome.doubtful += filter(None, [*doubted, *alike, *unread])
 
 
 def _diagnosed(row: dict[str, Any], others: int) -> Diagnosed:

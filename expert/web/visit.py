@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from expert.base.language import ENGLISH, Language
-from expert.base.messages import Message, Some, Value
+from expert.base.messages import Message, Some, Value, joined
 from expert.farm.clock import Clock
 from expert.kb import KnowledgeBase
 from expert.live.service import Service
@@ -162,7 +162,7 @@ def _matched(tags: tuple[str, ...], kb: KnowledgeBase) -> str:
 @cache
 def _templates(language: Language) -> Environment:
     environment = templates(language, "expert.web")
-    environment.globals.update(few=few, odds=odds)
+    environment.globals.update(few=few, joined=joined, odds=odds)
     return environment
 
 

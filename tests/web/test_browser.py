@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+from collections import Counter
 from datetime import datetime
 from shutil import which
 
@@ -10,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from waiting import eventually
 
-from expert.views.languages import language_codes
+from expert.views.languages import language_codes, load_language
 
 pytestmark = pytest.mark.skipif(not which("chromium"), reason="chromium is not on the PATH")
 
@@ -29,6 +30,9 @@ FLAWS = """() => {
     (one) => one.checkVisibility() && one.getBoundingClientRect().right > 360.5);
   return [...small, ...clipped].map((one) => one.outerHTML.slice(0, 120));
 }"""
+# The height in pixels of the smallest line of words that is shown in an element.
+SMALLEST_WORDS = """(within) => Math.min(...[...document.querySelectorAll(`${within} :is(text, p)`)]
+  .filter((one) => one.checkVisibility()).map((one) => one.getBoundingClientRect().height))"""
 
 
 @pytest.fixture(scope="module")
@@ -138,6 +142,49 @@ def test_the_questionnaire_survives_a_reload_and_a_lost_connection(open_phone, f
     assert len(book.cases()) == before + 1
 
 
+@pytest.mark.parametrize("language", language_codes())
+def test_gasping_fish_are_warned_of_on_every_first_screen(open_phone, farm, language):
+    page, kb = open_phone(), farm.service.context.kb
+    warning = load_language(language).say(kb.conditions["fish_gasping=yes"].warning_message)
+    page.goto(f"/ask?lang={language}")
+    for reply in ("2", "yes", "?", "?", "?"):  # The second complaint is the gasping.
+        with page.expect_navigation():
+            page.locator(f'button[value="{reply}"]').tap()
+        box = page.locator(".notice p", has_text=warning).bounding_box()
+        assert 0 < box["y"] < page.locator(".tabs").bounding_box()["y"] - box["height"]
+
+
+def test_the_summary_is_copied_for_a_chat_that_works_in_china(open_phone):
+    page = open_phone(scripts=True)
+    page.context.grant_permissions(["clipboard-read"])
+    page.goto("/ask?lang=zh")
+    for words in (".*离线", ".*结果"):
+        tap(page, words)
+    page.get_by_text("把这个发给技术员").tap()
+    page.get_by_role("button", name="复制").tap()
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text(".copy")
+    assert "已复制" in page.inner_text("#copy") and "WhatsApp" not in page.content()
+
+
+def test_the_lit_tree_can_be_read_on_a_phone(open_phone, farm):
+    page = open_phone()
+    page.goto(f"/incidents/{farm.entry('pond-3').id}/")
+    page.get_by_text("The fault tree").tap()
+    shown = page.inner_text("details")
+    assert "suspect Solar panel fault" in shown and "yes The panel voltage is low" in shown
+    assert "Mains" not in shown and page.evaluate(SMALLEST_WORDS, "details") >= 12
+    page.set_viewport_size({"width": 1000, "height": 700})
+    assert page.get_by_role("img", name="The power tree").is_visible()
+
+
+def test_the_report_fits_the_screen_and_a_finger(browser, expert, tmp_path):
+    expert("demo", "--lang", "es", "-o", tmp_path / "farm")
+    with browser.new_page(viewport=SCREEN) as page:
+        page.goto((tmp_path / "farm/report.html").as_uri())
+        assert not page.evaluate(f"{UNFOLD} {FLAWS}")
+        assert page.evaluate(SMALLEST_WORDS, ".tree") >= 12
+
+
 def test_a_round_says_at_once_whether_the_probe_agrees(open_phone, farm):
     page = open_phone()
     for pond, error, verdict in (("pond-1", 0, "probe agrees"), ("pond-4", 4, "does not agree")):
@@ -203,7 +250,11 @@ def test_an_upload_asks_about_a_column_and_gives_the_report(open_phone):
     page = open_phone()
     tap(page, "More")
     tap(page, "Check files")
-    page.get_by_label("Logger files").set_input_files(log)
+    assert "Chosen" not in page.inner_text("main")
+    with page.expect_file_chooser() as chooser:
+        page.locator(".file").first.tap()
+    chooser.value.set_files(log)
+    assert page.inner_text(".file") == "Chosen. Tap to change."
     tap(page, "Look for problems")
     assert not page.evaluate(FLAWS)
     page.get_by_label("f1").select_option(label="Oxygen, mg/L")
@@ -224,6 +275,22 @@ def test_a_table_of_symptoms_gives_its_diagnoses(open_phone):
         page.get_by_text("Download the table").tap()
     [row] = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())
     assert row["pond"] == "007" and row["faults"].startswith("mains_breakdown")
+
+
+def test_a_table_of_symptoms_asks_about_its_columns(open_phone):
+    rows = b"pond,ofline,DO\n007,yes,15\n"  # As mg/L, which is the guess, 15 would be plenty.
+    page = open_phone()
+    page.goto("/upload")
+    page.get_by_label("A table of symptoms").set_input_files(
+        {"name": "c.csv", "mimeType": "text/csv", "buffer": rows}
+    )
+    tap(page, "Find the causes")
+    assert heading(page) == "Help us read these files" and "aerate" not in page.inner_text("main")
+    page.get_by_label("“ofline”").select_option(label="Node offline")
+    page.get_by_label("“DO”").select_option(label="Dissolved oxygen, %")
+    tap(page, "Read them again")
+    assert heading(page) == "What the files show" and "aerate now" in page.inner_text("main")
+    assert page.inner_text("section h2").startswith("007")
 
 
 def test_one_phone_invites_another_and_signs_it_out(open_phone, farm):
@@ -260,6 +327,8 @@ def test_every_page_fits_the_screen_and_a_finger(open_phone, farm, language):
     page.goto(f"/?lang={language}")
     for path in every_page(page, farm):
         assert not page.evaluate(f"{UNFOLD} {FLAWS}"), path
+    rows = Counter(link.bounding_box()["y"] for link in page.locator("footer a").all())
+    assert min(rows.values()) > 1  # No language is left alone on a line.
     assert page.get_attribute("html", "lang") == language
 
 

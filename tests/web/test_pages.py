@@ -5,13 +5,17 @@ from dataclasses import replace
 from multiprocessing import active_children
 from time import time
 
+import numpy as np
 import pytest
 from jinja2 import Environment
 from waiting import eventually
-from web.serving import hidden, served
+from web.serving import bearer, hidden, served
 
+from expert.diagnosis.files import SymptomTable
 from expert.farm.site import Node
+from expert.kb import load_kb
 from expert.web import standing, uploads
+from expert.web.pages.meanings import symptom_meanings
 from expert.web.visit import prepare_pages
 
 
@@ -129,6 +133,47 @@ def test_gasping_fish_are_warned_of_before_any_question(farm):
     asked = {"at": hidden(phone.get("/ask"), "at"), "reply": "the fish are dying"}
     page = phone.get("/ask", params=asked).text
     assert "erate" in page[page.index('class="notice now"') : page.index("<form")]
+
+
+def test_typed_words_of_gasping_are_warned_of_until_an_answer_denies_them(farm):
+    phone = farm.phone()
+    page, counts = phone.get("/ask"), []
+    for reply in ("offline", "1", "low", "the fish are gasping", "?", "fish_gasping=no"):
+        page = phone.get("/ask", params={"at": hidden(page, "at"), "reply": reply})
+        counts.append(page.text.partition("<form")[0].count("Low oxygen kills fish"))
+    assert counts == [0, 0, 0, 1, 1, 0]
+
+
+def test_technical_english_is_set_apart_for_the_installer(bare_farm):
+    farm, phone = bare_farm, bare_farm.phone()
+    farm.client().post("/api/readings", content=b"{oops", headers=bearer(farm.access.intake_token))
+    farm.send({"node": "a", "do": 7.0})
+    source = phone.get("/source?source=webhook&lang=zh")
+    table = post(phone, "/upload", {"files": ("c.csv", "X1\n0\n")}, kind="symptoms")
+    for page, detail in ((source, "not valid JSON"), (table, "not a membership")):
+        shown, _, folded = page.text.partition("<details><summary>给安装人员")
+        assert "安装传感器的人" in shown and detail not in shown and detail in folded
+
+
+def test_a_table_with_no_known_heading_is_asked_about(farm):
+    phone = farm.phone()
+    asked = post(phone, "/upload", {"files": ("c.csv", "kolam,aki\nA,11.2\n")}, kind="symptoms")
+    assert re.findall('name="column" value="(.*?)"', asked.text) == ["kolam", "aki"]
+    said = {"column": "aki", "use": "battery_voltage (V lead_acid_12v)"}
+    assert "Battery failing" in phone.get(asked.url, params=said).text
+
+
+def test_every_meaning_that_a_table_is_offered_can_be_read(tmp_path):
+    kb, path, symptoms = load_kb(), tmp_path / "c.csv", set()
+    for use in symptom_meanings(kb).keys() - {"ignore"}:
+        symptom = kb.symptom(use.partition(" ")[0])
+        scale = next((s for s in symptom.scales if use.endswith(f" {s.name})")), None)
+        cell = scale.low if scale else 2 if symptom.scales else next(iter(symptom.levels))
+        path.write_text(f"pond,mine\nA,{cell}\n")
+        [(_, memberships, _)] = SymptomTable(path, kb, {"mine": use}).batches()
+        assert np.flatnonzero(~np.isnan(memberships)).tolist() == [kb.symptoms.index(symptom)], use
+        symptoms.add(symptom)
+    assert symptoms == set(kb.symptoms)
 
 
 def test_an_upload_chooses_no_path_and_its_mistakes_name_none(bare_farm):

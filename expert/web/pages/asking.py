@@ -17,6 +17,7 @@ from expert.base.errors import ExpertError
 from expert.base.messages import Message, Value
 from expert.cases.case import interview_case
 from expert.context import Context
+from expert.diagnosis import Diagnosis
 from expert.diagnosis.conversation import Conversation, Screen, ScreenKind
 from expert.diagnosis.conversation.screens import Record, Remark, Tone
 from expert.diagnosis.interview import Interview
@@ -39,6 +40,7 @@ _LOST_MEND = Message("page.ask.lost.mend", "Start the questions again.")
 class _State(msgspec.Struct, array_like=True):
     conversation: Saved
     known: int  # How many answers came from the readings, and are not the worker's to take back.
+    heard: frozenset[str] = frozenset()  # The ids of the warnings that typed words brought.
 
 
 @dataclass
@@ -48,6 +50,7 @@ class _Talk:
     conversation: Conversation
     known: int
     screen: Screen
+    heard: frozenset[str] = frozenset()
     refusal: tuple[Value, ...] = ()
 
 
@@ -57,19 +60,21 @@ def show(visit: Visit, entry: Entry | None = None) -> Response:
     diagnosis = interview.diagnosis()
     has_result = screen.kind in _WITH_RESULT
     remarks = [note for note in screen.notes if isinstance(note, Remark)]
-    # A warning leads the screen on which it is new, and stays under the choices from then on.
-    warned = [screen.warning, *(one.message for one in remarks if one.tone is Tone.WARNING)]
-    news = dict.fromkeys(map(visit.language.say, filter(None, warned)))
+    # A danger to the stock leads every screen. A lesser caution leads only where it is new.
+    news = [one.message for one in remarks if one.tone is Tone.WARNING]
+    leading = [*_dangers(diagnosis, talk.heard), *news]
     lines = summary_lines(interview, visit.language) if has_result else ()
-    state = _State(msgspec.structs.replace(saved(talk.conversation), kb=None), talk.known)
+    state = _State(
+        msgspec.structs.replace(saved(talk.conversation), kb=None), talk.known, talk.heard
+    )
     return visit.page(
         "ask.html",
         screen=screen,
         state=_serializer(visit, entry).dumps(msgspec.to_builtins(state)),
         subject=interview.subject,
         refusal=talk.refusal,
-        news=news,
-        reminders=[one for one in map(visit.language.say, diagnosis.cautions) if one not in news],
+        warnings=dict.fromkeys(map(visit.language.say, leading)),
+        reminders=[one for one in diagnosis.cautions if one not in leading],
         remarks=[one for one in remarks if one.tone is not Tone.WARNING],
         can_go_back=screen.kind not in _CLOSING and _has_answers(talk),
         is_recorded=isinstance(screen.task, Record) and bool(visit.asked("recorded")),
@@ -111,8 +116,28 @@ def _talk(visit: Visit, entry: Entry | None, field: Callable[[str], str]) -> _Ta
         screen = conversation.start()
         # Only a reading has to be typed. Other mends speak of the terminal's numbered menus.
         mend = error.mend_message if screen.kind is ScreenKind.QUESTION else _TAP
-        return _Talk(conversation, state.known, screen, (error.problem_message, mend))
-    return _Talk(conversation, state.known, screen)
+        warning, problem = _parted(error.problem_message)
+        heard = _with(state.heard, warning)
+        return _Talk(conversation, state.known, screen, heard, (problem, mend))
+    return _Talk(conversation, state.known, screen, _with(state.heard, screen.warning))
+
+
+def _with(heard: frozenset[str], warning: Value | None) -> frozenset[str]:
+    return heard | {warning.id} if isinstance(warning, Message) else heard
+
+
+def _dangers(diagnosis: Diagnosis, heard: frozenset[str]) -> list[Message]:
+    """What typed words told of is warned of until an answer says that it is not so."""
+    told = (one for one in diagnosis.kb.warning_conditions if one.warning_message.id in heard)
+    standing = (one.warning_message for one in told if diagnosis.truth(one) is not False)
+    return [*standing, *diagnosis.warning_messages]
+
+
+def _parted(problem: Value) -> tuple[Value | None, Value]:
+    """The warning that a refusal may carry, and the rest of it."""
+    if isinstance(problem, Message) and "warning" in problem.values:
+        return problem.values["warning"], problem.values["problem"]
+    return None, problem
 
 
 def _begun(interview: Interview, entry: Entry | None, visit: Visit) -> Interview:

@@ -9,7 +9,7 @@ from starlette.responses import FileResponse, Response
 from expert.base.messages import Message
 from expert.farm.site import DATE_ORDERS
 from expert.web.headers import REPORT_POLICY
-from expert.web.pages.meanings import meanings
+from expert.web.pages.meanings import meanings, symptom_meanings
 from expert.web.routing import page
 from expert.web.upload_jobs import Job, Kind
 from expert.web.uploads import MOST_BYTES, MOST_FILES, Upload, Uploads
@@ -37,7 +37,7 @@ def upload(visit: Visit) -> Response:
 async def outcome(visit: Visit) -> Response:
     """What the user says of doubtful columns is in the address, so that it can be changed."""
     upload, kb, query = _upload(visit), visit.service.context.kb, visit.request.query_params
-    uses = meanings(kb, with_time=True)
+    uses = meanings(kb, with_time=True) if upload.kind == "logs" else symptom_meanings(kb)
     pairs = zip(query.getlist("column"), query.getlist("use"), strict=False)
     job = Job(
         upload.kind,

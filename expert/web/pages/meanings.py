@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from expert.base.messages import Message
+from expert.base.messages import Message, Value
 from expert.checks.catalogue import load_catalogue
+from expert.diagnosis.headings import channel_column
 from expert.kb import KnowledgeBase
 from expert.kb.channels import IGNORE, load_channels
 
@@ -25,3 +26,21 @@ def meanings(kb: KnowledgeBase, *, with_time: bool = False) -> dict[str, Message
         else:
             offered[name] = _NAMED(channel=label)
     return offered | ({"time": _TIME} if with_time else {}) | {IGNORE: _NOTHING}
+
+
+@lru_cache(maxsize=8)
+def symptom_meanings(kb: KnowledgeBase) -> dict[str, Message]:
+    """Words for each, by the heading that says it. Readings are offered on each of their scales."""
+    offered = {}
+    for symptom in kb.symptoms:
+        units: dict[str, Value] = {scale.unit: scale.unit for scale in symptom.scales}
+        if symptom.scales[1:]:
+            units = {f"{scale.unit} {scale.name}": scale.message for scale in symptom.scales}
+        column = channel_column(kb, symptom.name)
+        if units and column and column.quantity.vital and column.quantity.percent:
+            units["%"] = "%"
+        for unit, words in units.items():
+            offered[f"{symptom.name} ({unit})"] = _IN_UNIT(channel=symptom.message, unit=words)
+        if not units:
+            offered[symptom.name] = _NAMED(channel=symptom.message)
+    return offered | {IGNORE: _NOTHING}

@@ -1,4 +1,4 @@
-// Every page works without this script. It keeps a page fresh, and says when it cannot.
+// Every page works without this script. It keeps a page fresh, says when it cannot, and copies.
 
 const PERIOD = 15_000;
 const PATIENCE = 10_000;
@@ -26,4 +26,14 @@ if (document.getElementById("fresh")) {
   setInterval(() => document.hidden || refresh(), PERIOD);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   for (const event of ["online", "offline"]) addEventListener(event, refresh);
+}
+
+const copier = document.getElementById("copy");
+if (copier) {
+  copier.hidden = false;
+  copier.addEventListener("click", () => {
+    getSelection().selectAllChildren(document.querySelector(".copy"));
+    // The newer navigator.clipboard needs HTTPS, which a farm's own Wi-Fi seldom has.
+    if (document.execCommand("copy")) copier.textContent = copier.dataset.done;
+  });
 }
