@@ -32,7 +32,7 @@ from expert.views.report import report_page
 from expert.views.scan_digest import Digest
 
 ROWS_SHOWN = 30
-_MOST_ASKED = 20
+_MOST_ASKED = 12  # Each list of meanings takes up to 5 kB, and a page stays under 100 kB.
 _LONGEST_LABEL = 80
 
 type Kind = Literal["logs", "symptoms"]
@@ -86,7 +86,8 @@ def run(job: Job) -> Outcome:
         work(job, Context(job.kb_folder, job.site, job.model), outcome)
     except ExpertError as error:
         _note_errors(error.errors if isinstance(error, ExpertErrors) else [error], job, outcome)
-    outcome.doubtful = list(dict.fromkeys([*job.columns, *outcome.doubtful]))[:_MOST_ASKED]
+    unanswered = (name for name in outcome.doubtful if name not in job.columns)
+    outcome.doubtful = list(dict.fromkeys([*unanswered, *job.columns]))[:_MOST_ASKED]
     return outcome
 
 

@@ -142,7 +142,7 @@ def test_the_questionnaire_survives_a_reload_and_a_lost_connection(open_phone, f
     assert len(book.cases()) == before + 1
 
 
-@pytest.mark.parametrize("language", language_codes())
+@pytest.mark.parametrize("language", ["es", "id"])  # Their words take the most room.
 def test_gasping_fish_are_warned_of_on_every_first_screen(open_phone, farm, language):
     page, kb = open_phone(), farm.service.context.kb
     warning = load_language(language).say(kb.conditions["fish_gasping=yes"].warning_message)

@@ -163,6 +163,16 @@ def test_a_table_with_no_known_heading_is_asked_about(farm):
     assert "Battery failing" in phone.get(asked.url, params=said).text
 
 
+def test_a_wide_table_is_asked_about_in_turns_that_keep_their_answers(farm):
+    phone, names = farm.phone(), [f"c{number}" for number in range(20)]
+    table = ",".join(["offline", *names]) + "\nyes" + ",word" * len(names)
+    first = post(phone, "/upload", {"files": ("c.csv", table)}, kind="symptoms")
+    asked = re.findall('name="column" value="(.*?)"', first.text)
+    second = phone.get(first.url, params={"column": asked, "use": ["ignore"] * len(asked)})
+    assert len(asked) < len(names) and len(first.content) < 100_000
+    assert set(re.findall('name="column" value="(.*?)"', second.text)) == set(names)
+
+
 def test_every_meaning_that_a_table_is_offered_can_be_read(tmp_path):
     kb, path, symptoms = load_kb(), tmp_path / "c.csv", set()
     for use in symptom_meanings(kb).keys() - {"ignore"}:
