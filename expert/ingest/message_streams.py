@@ -13,6 +13,7 @@ import polars as pl
 
 from expert.base.errors import ExpertError
 from expert.base.grouping import grouped
+from expert.base.series import Span
 from expert.farm.headings import UNKNOWN, HeadingReader
 from expert.farm.readings import NodeReadings, kind_of
 from expert.farm.site import Site
@@ -26,7 +27,7 @@ from expert.ingest.nodes import name_nodes
 from expert.ingest.parsing import ParsedTable, parse_table
 from expert.ingest.reader import RECEIVED
 from expert.ingest.refusals import EXAMPLE_TIME, require_times
-from expert.ingest.stamps import NEVER
+from expert.ingest.stamps import NEVER, Milliseconds
 from expert.ingest.tracks import Track, cut_tracks
 from expert.kb.shapes import Shapes
 
@@ -76,11 +77,18 @@ class StreamReader:
         farms = site.defaults.columns
         self._explained = {name for name, node in site.nodes.items() if node.columns != farms}
         self._halvings = 0
+        self._believable: Mapping[int, Span] = {}
 
     def read(
-        self, streams: Mapping[int, Sequence[Row]], in_percent: Mapping[int, Collection[str]]
+        self,
+        streams: Mapping[int, Sequence[Row]],
+        in_percent: Mapping[int, Collection[str]],
+        believable: Mapping[int, Span],
     ) -> dict[int, Outcome]:
-        """Each stream's outcome. `in_percent` has columns that longer knowledge has settled."""
+        """Each stream's outcome, given what longer knowledge has settled.
+
+        That is which of its columns are `in_percent`, and between which times it is `believable`.
+        """
         outcomes = {stream: Outcome() for stream in streams}
         tracks: dict[int, list[Track]] = {stream: [] for stream in streams}
         tables: dict[tuple[str, str, str], list[_Placed]] = {}
@@ -88,7 +96,7 @@ class StreamReader:
             for place, row in enumerate(rows):
                 node = row.name if row.name in self._explained else ""
                 tables.setdefault((row.shape, row.kind, node), []).append((stream, place, row))
-        self._halvings = MOST_HALVINGS
+        self._halvings, self._believable = MOST_HALVINGS, believable
         for (_, _, node), placed in tables.items():
             for stream, track in self._tracks(placed, node, outcomes):
                 tracks[stream].append(track)
@@ -96,13 +104,23 @@ class StreamReader:
             self._merge(own, outcomes[stream], in_percent.get(stream, ()))
         return outcomes
 
+    def dated(self, row: Row, instant: float) -> Row:
+        """A row with this time in place of its own."""
+        named = self.site.node(row.name or RECEIVED).columns
+
+        def is_time(key: str) -> bool:
+            return named.get(key) == "time" or self.headings.role_rank("time", key) is not None
+
+        cells = {key: value for key, value in row.cells.items() if not is_time(key)}
+        return Row(row.shape, f"{row.kind} dated", row.device, row.name, cells | {"time": instant})
+
     def _tracks(
         self, placed: list[_Placed], node: str, outcomes: dict[int, Outcome]
     ) -> Iterator[tuple[int, Track]]:
         parsed, error = None, _UNTIMED
         try:
             table, parsed = self._parse([row for _, _, row in placed], node)
-            lost = np.flatnonzero(parsed.timeline.times == NEVER).tolist()
+            lost = self._without_true_time(parsed.timeline.times, placed)
         except ExpertError as refusal:
             lost, error = list(range(len(placed))), refusal.with_traceback(None)
         if lost and self._halvings and placed[0][0] != placed[-1][0]:
@@ -125,6 +143,12 @@ class StreamReader:
         for track in cut_tracks(parsed, file, self.headings):
             track.device = table.device(track.label)
             yield stream_of[track.label], track
+
+    def _without_true_time(self, times: Milliseconds, placed: list[_Placed]) -> list[int]:
+        """Take the time from the rows where it cannot be true, and list those that have none."""
+        earliest, latest = np.array([self._believable[stream] for stream, _, _ in placed]).T
+        times[lost := np.flatnonzero((times < earliest) | (times > latest))] = NEVER
+        return lost.tolist()
 
     def _parse(self, rows: list[Row], node: str) -> tuple[MessageTable, ParsedTable]:
         table = table_of(self._by_name.get(rows[0].shape, PLAIN), [frame_of(rows)], RECEIVED)

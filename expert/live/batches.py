@@ -1,6 +1,7 @@
 """Reads a batch of stored messages, and says what is to be written for it."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -77,7 +78,14 @@ def read_batch(letters: Sequence[Letter], reader: StreamReader, streams: Streams
             fresh.setdefault(stream, []).append(row)
             places.setdefault(stream, []).append(place)
     reader.fields = []
-    entry = Entry(source, letters, errors, revise(reader, streams, fresh), fields=reader.fields)
+    revisions, dated = revise(reader, streams, fresh), {}
+    for stream, revision in revisions.items():
+        if at := _datable(revision, places[stream], letters):
+            dated[stream] = own = fresh[stream]
+            for row in at:
+                own[row] = reader.dated(own[row], letters[places[stream][row]].arrival)
+    revisions |= revise(reader, streams, dated)
+    entry = Entry(source, letters, errors, revisions, fields=reader.fields)
     for stream, revision in entry.revisions.items():
         lost, probes = revision.lost, [len(node.channels) for node in revision.new.nodes.values()]
         if refusal := _refusal(stream, revision, streams):
@@ -90,6 +98,17 @@ def read_batch(letters: Sequence[Letter], reader: StreamReader, streams: Streams
         if kept := [row for at, row in enumerate(fresh[stream]) if at not in lost]:
             entry.packed.append(streams.pack(stream, kept))
     return entry
+
+
+def _datable(revision: Revision, places: list[int], letters: Sequence[Letter]) -> list[int]:
+    """The lost rows that their arrival can date: those of fresh messages with one of the node's.
+
+    A power cut resets a node's clock just as it stops the aerators, so such a row must count.
+    """
+    rows_in = Counter(places if revision.new.lost else ())
+    return [
+        at for at in revision.lost if rows_in[places[at]] == 1 and not letters[places[at]].retained
+    ]
 
 
 def _refusal(stream: Stream, revision: Revision, streams: Streams) -> ExpertError | None:

@@ -108,7 +108,8 @@ def _read(
 ) -> dict[Stream, Outcome]:
     # A long night at 20% would look like mg/L, once the day before it was kept no longer.
     in_percent = {one.id: one.in_percent for one in rows if streams.has_forgotten(one)}
-    outcomes = reader.read({stream.id: own for stream, own in rows.items()}, in_percent)
+    believable = {one.id: streams.believable(one) for one in rows}
+    outcomes = reader.read({one.id: own for one, own in rows.items()}, in_percent, believable)
     return {stream: outcomes[stream.id] for stream in rows}
 
 

@@ -1,9 +1,11 @@
 """Each sender's stream of messages: its latest rows, and how they were last judged."""
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from sqlite3 import Connection
 
 import msgspec
@@ -11,16 +13,21 @@ import msgspec
 from expert.base.database import Database, insert_rows
 from expert.base.errors import ExpertError
 from expert.base.names import fold
+from expert.base.series import Span
 from expert.farm.clock import HOUR
+from expert.incidents.present import ZONES
 from expert.ingest.message_rows import Row
+from expert.ingest.timeline import RESET_YEARS, STRAY_GAP
 from expert.live.inbox import IntakeLimits
 
 STREAM_BYTES = 250_000  # Of kept rows: about five days of one node's five-minute messages.
 ALL_STREAMS_BYTES = 250_000_000  # With more than a thousand streams, each keeps less.
 USUAL_KINDS = 6  # Of one sender's messages, by shape and by how the time is given.
 LONGEST_NAME = 200
+AGREEMENT = HOUR  # Clocks this close agree.
 
 _KEEP_TO_ONE_NAME = "Check that each device keeps to one name."
+_AFTER_FACTORY_DATES = 1000 * datetime(max(RESET_YEARS) + 1, 1, 1, tzinfo=UTC).timestamp()
 _DECODER = msgspec.msgpack.Decoder(list[Row])
 
 
@@ -45,6 +52,7 @@ class Streams:
 
     def __init__(self, database: Database, limits: IntakeLimits) -> None:
         self._database, self._limits = database, limits
+        self._started = time.monotonic()
         self._births: dict[str, deque[float]] = {}
         self._are_unsaved = False
         self._load()
@@ -81,6 +89,20 @@ class Streams:
     def has_forgotten(self, stream: Stream) -> bool:
         """Whether some of a stream's rows may be kept no longer."""
         return stream.size > self._budget
+
+    def believable(self, stream: Stream) -> Span:
+        """The times, in milliseconds, outside which a stream's clock must have gone wrong.
+
+        It is our own clock that may be wrong, unless the two have agreed well after our start.
+        """
+        if not stream.last:
+            return _AFTER_FACTORY_DATES, math.inf
+        now = 1000 * time.time()
+        earliest = max(min(stream.last, now) - STRAY_GAP, _AFTER_FACTORY_DATES)
+        has_run = time.monotonic() - self._started > AGREEMENT
+        if has_run and abs(now - stream.last) <= 1000 * AGREEMENT:
+            return earliest, now + 1000 * ZONES
+        return earliest, max(stream.last, now) + STRAY_GAP
 
     def kept(self, stream: Stream, most: int | None = None) -> tuple[list[Row], bool]:
         """A stream's kept rows or the latest of them, oldest first, and whether that is all."""

@@ -1,10 +1,13 @@
 import json
 import random
+import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from waiting import eventually
 
 from expert.context import Context
+from expert.farm.clock import DAY, HOUR, seconds
 from expert.ingest import Received
 from expert.live import batches, inbox, streams
 from expert.live.history import History
@@ -104,7 +107,7 @@ def test_bad_messages_are_shown_and_stop_nothing(open_intake, monkeypatch, tmp_p
     bad = [
         '{"node": "a", "password": "hunter2", "do": ',
         '{"a":' * 99 + "1" + "}" * 99,
-        '{"node": "b", "time": "soon", "do": 1}',
+        '[{"node": "b", "time": "soon", "do": 1}, {"node": "b", "time": "later", "do": 2}]',
         '{"node": "poison"}',
     ]
     good = [plain(0), plain(1, do=5, api_key="hunter2")]
@@ -113,6 +116,60 @@ def test_bad_messages_are_shown_and_stop_nothing(open_intake, monkeypatch, tmp_p
     with intake.history.database.reading() as database:
         assert b"hunter2".hex() not in "".join(database.iterdump()).lower()
     assert "hunter2" not in f"{account} {caplog.text}"
+
+
+def stamped(time, oxygen, ago=0, **more):
+    arrival = datetime.now(UTC) - timedelta(seconds=ago)
+    return Received({"node": "a", "time": time, "do": oxygen}, arrival=arrival, **more)
+
+
+def on_time(ago, oxygen=7):
+    return stamped((datetime.now(UTC) - timedelta(seconds=ago)).isoformat(), oxygen, ago)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        0,
+        4213,
+        "",
+        "165/165/2165 45:165",
+        "2000-01-01 00:03",
+        "2015-01-01T00:00Z",
+        "2106-02-07 06:28",
+    ],
+)
+def test_a_reading_whose_clock_has_failed_is_dated_by_its_arrival(open_intake, wrong):
+    send(intake := open_intake(), *map(on_time, (3000, 2700, 2400)))
+    send(intake, stamped(wrong, 1.4, ago=600), stamped(wrong, 1.2, ago=300))
+    account = send(intake, on_time(0, 1.1))
+    stored = intake.history.window("a")
+    assert stored.channels["do"].values.tolist() == [7, 7, 7, 1.4, 1.2, 1.1]
+    assert time.time() - seconds(stored.time)[3] == pytest.approx(600, abs=60)
+    assert not account.unreadable
+
+
+def test_the_arrival_of_a_retained_message_dates_nothing(open_intake):
+    account = send(open_intake(), on_time(300), stamped(0, 1.4, retained=True))
+    assert (account.rows, account.unreadable) == (1, 1)
+
+
+@pytest.mark.parametrize(("has_run", "days_ahead"), [(0, 2), (2 * HOUR, 0)])
+def test_a_leap_ahead_is_believed_only_while_our_own_clock_is_in_doubt(
+    open_intake, has_run, days_ahead
+):
+    send(intake := open_intake(), *map(on_time, (900, 600, 300)))
+    intake._streams._started -= has_run
+    send(intake, stamped((datetime.now(UTC) + timedelta(days=2)).isoformat(), 1.4))
+    assert round((intake.history.nodes()["a"].last - time.time()) / DAY) == days_ahead
+
+
+def test_a_node_with_a_past_of_years_ago_takes_todays_lists(open_intake):
+    def listed(start):
+        return Received([{"node": "a", "time": start + 300 * n, "do": 5} for n in range(5)])
+
+    send(intake := open_intake(), listed(1_400_000_000))
+    assert send(intake, listed(int(time.time()) - 1500)).rows == 10
 
 
 def test_kept_messages_do_not_grow(open_intake, monkeypatch):
