@@ -23,6 +23,8 @@ hazards:
     title: Low oxygen
     cause: &demand The stock and the algae are using more oxygen than the water takes in.
     evidence: Oxygen was under {limit} mg/L for {duration}, down to {lowest} mg/L at {when}.
+    estimated: >-
+      Oxygen was probably under {limit} mg/L for {duration}, down to about {lowest} mg/L at {when}.
     just_begun: Oxygen was {lowest} mg/L at the last reading, at {when}; the limit is {limit}.
     dips: That was in {count} separate dips.
     weather: >-
@@ -33,6 +35,8 @@ hazards:
     meter: The handheld meter read {lowest} mg/L at {when}; the limit is {limit}.
     meter_untimed: The handheld meter read {lowest} mg/L on {when}; the limit is {limit}.
     allowed: The probe was reading too high, so {size} mg/L was taken off what it showed.
+    # This takes the place of the first step once a meter has read low.
+    measured_step: &run_them Aerate now, and see that every aerator is running.
     advice: &aerate
       - Check the water with a handheld meter and aerate now. If you have no meter, aerate anyway.
       - Hold back feed until oxygen has recovered, and look for fish gasping at the surface.
@@ -68,7 +72,7 @@ hazards:
       Oxygen was {last} mg/L at {when}, and falling by {pace} mg/L an hour. That left about
       {duration} before it would pass {limit} mg/L.
     advice:
-      - Aerate now, and see that every aerator is running.
+      - *run_them
       - Check the water with a handheld meter, and look for fish gasping at the surface.
       - Hold back feed until oxygen has recovered.
     check_next: *meter

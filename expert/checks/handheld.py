@@ -19,6 +19,7 @@ ALIKE_LEVEL = 0.75  # A reading of this share of another would show much the sam
 UNLIKE_LEVELS = 1.5  # Readings this many times apart can tell an offset from a loss of gain,
 BETTER_FIT = 3  # if one of the two leaves this many times less unexplained.
 GROWN = 1.3  # An error this many times the first one is growing.
+FOULED = 0.3  # A round that could not show the loss of this share of the gain is no check.
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +162,11 @@ def _would_show(known: Sighting, later: Sighting, allowed: Tolerances) -> bool:
     if not allowed.share or later.meter >= ALIKE_LEVEL * known.meter:
         return True
     return abs(known.error) * later.meter > 2 * allowed.again(later.meter) * known.meter
+
+
+def would_show_fouling(meter: float, allowed: Tolerances) -> bool:
+    """Whether there was oxygen enough for a fouled probe to differ from the meter."""
+    return FOULED * meter > allowed.alone(meter)
 
 
 def excess(trace: Trace, found: Sequence[Disagreement]) -> Floats:

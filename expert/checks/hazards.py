@@ -17,7 +17,7 @@ _SPELL = "lasts apart"
 _KEYS = {
     LOW_OXYGEN: (
         f"limit deep {_SPELL}",
-        "just_begun dips weather lately doubt meter meter_untimed allowed",
+        "estimated just_begun dips weather lately doubt meter meter_untimed allowed measured_step",
     ),
     "unusual_oxygen": (f"share limit usual_of {_SPELL}", ""),
     "falling_oxygen": ("within near within_if_near", ""),

@@ -6,8 +6,7 @@ import click
 
 from expert.cli.options import data_option, kb_option, open_context
 lazy from expert.kb.channels import load_channels
-lazy from expert.live.data import default_data_dir
-lazy from expert.live.export import back_up, exported
+lazy from expert.live.export import back_up, exported, exported_rounds
 lazy from expert.tables.writing import output_format, write_table
 lazy from expert.views.console import printable
 
@@ -25,19 +24,23 @@ def command() -> None:
     metavar="FILE",
     help="A .csv or .parquet file; by default, CSV goes to standard output.",
 )
+@click.option("--rounds", is_flag=True, help="Write the handheld rounds, for `scan --handheld`.")
 @data_option
 @kb_option
-def export(output: Path | None, data_dir: Path | None, kb_folder: Path | None) -> None:
+def export(output: Path | None, rounds: bool, data_dir: Path, kb_folder: Path | None) -> None:
     """Write every reading as a table, which `expert scan` reads back."""
+    if rounds:
+        write_table([exported_rounds(data_dir)], output)
+        return
     vocabulary = load_channels(open_context(kb_folder).kb.knowledge_file("channels.yaml"))
     as_text = output_format(output) in ("csv", "tsv")
-    write_table(exported(data_dir or default_data_dir(), vocabulary, as_text=as_text), output)
+    write_table(exported(data_dir, vocabulary, as_text=as_text), output)
 
 
 @command.command("backup")
 @click.argument("target", type=click.Path(path_type=Path), metavar="NEW_FOLDER")
 @data_option
-def backup(target: Path, data_dir: Path | None) -> None:
+def backup(target: Path, data_dir: Path) -> None:
     """Copy the history, the ledger and the keys. To restore, give the copy to `--data`."""
-    files = back_up(data_dir or default_data_dir(), target)
+    files = back_up(data_dir, target)
     click.echo(printable(f"Copied {', '.join(file.name for file in files)} to {target}."))

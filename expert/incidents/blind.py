@@ -30,6 +30,7 @@ _OVERDUE = Message("blind.overdue", "No readings have come for {duration}.")
 _UNHEARD = Message("blind.unheard", "It is in the site file, but has no readings here.")
 _EMPTY = Message("blind.empty", "The file {file} holds no readings.")
 _UNREADABLE = Message("blind.unreadable", "{file} could not be read. {problem}")
+_BAD_LINE = Message("blind.bad_line", "Line {line} of {file} could not be read. {problem}")
 _UNTIMED = Message("blind.untimed", "The last rows of {file} have no usable time.")
 _FROZEN = Message("blind.frozen", "Its clock has stopped: the last {count} rows have one time.")
 _AHEAD = Message("blind.ahead", "Its clock is wrong: the readings run {duration} ahead of now.")
@@ -145,7 +146,8 @@ def _of_file(unread: Unread) -> Blind:
     file, error = unread.path.name, unread.error
     if unread.reason == "empty":
         return Blind(unread.node, "empty", _EMPTY(file=file), (_EXPORT_AGAIN,))
-    why = _UNTIMED if unread.reason == "untimed" else _UNREADABLE(problem=error.problem_message)
+    why = _BAD_LINE(line=str(error.line)) if error.line else _UNREADABLE
+    why = _UNTIMED if unread.reason == "untimed" else why(problem=error.problem_message)
     mends: tuple[Message, ...] = (_AS_TOLD(mend=error.mend_message),) if error.mend else ()
     if isinstance(error, NoChannel):  # Followed blindly, its mend makes oxygen of a feed record.
         mends = (_OTHER_TABLE(name=unread.node), *mends)

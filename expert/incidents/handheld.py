@@ -14,7 +14,14 @@ from expert.base.series import Stretches
 from expert.checks.catalogue import Catalogue, Check
 from expert.checks.episodes import Episode
 from expert.checks.grades import Flag, Urgency
-from expert.checks.handheld import Disagreement, Sighting, disagreements, excess, sight
+from expert.checks.handheld import (
+    Disagreement,
+    Sighting,
+    disagreements,
+    excess,
+    sight,
+    would_show_fouling,
+)
 from expert.checks.inspection import Inspection
 from expert.checks.trace import Trace
 from expert.checks.wording import fill
@@ -46,6 +53,11 @@ _CANNOT_CLEAR = Message(
     "round.cannot_clear",
     "The {channel} probe agrees with the meter at {meter} {unit}, but a reading this low cannot "
     "show that its earlier error is gone. Check it again when the reading is higher.",
+)
+_CANNOT_TELL = Message(
+    "round.cannot_tell",
+    "The {channel} probe agrees with the meter at {meter} {unit}, but a reading this low cannot "
+    "show whether it is fouled. Check it again when the reading is higher.",
 )
 _NO_READING = Message(
     "round.no_reading",
@@ -93,6 +105,7 @@ class Handheld:
         self._readings: dict[ProbeAt, list[_Reading]] = defaultdict(list)
         self._compared: list[tuple[int, Comparison]] = []
         self._last: dict[ProbeAt, Comparison] = {}
+        self._found_sound: dict[ProbeAt, float] = {}
         self._in_doubt: set[ProbeAt] = set()
         numbers = ((one, name) for one in rounds for name in one.readings)
         reached: dict[tuple[str, str], list[ProbeAt]] = {}
@@ -123,7 +136,7 @@ class Handheld:
         return tuple(one for _, one in sorted(self._compared, key=lambda pair: pair[0]))
 
     def probe_checks(self, now: float) -> tuple[ProbeCheck, ...]:
-        """A probe is due if its last check is old, or left it in doubt."""
+        """A probe is due if no recent check has found it sound, or a later one left it in doubt."""
         checks = []
         for node, inspection in self.inspections.items():
             cleaned = max(self.cleanings.get(node, ()), default=None)
@@ -131,7 +144,7 @@ class Handheld:
             for probe in self._channels[node]:
                 if allowed := self.meters.channels.get(kind_of(probe)):
                     last = self._last.get((node, probe))
-                    is_old = not last or now - last.round.time > allowed.due
+                    is_old = now - self._found_sound.get((node, probe), -math.inf) > allowed.due
                     is_due = is_in_use and (is_old or (node, probe) in self._in_doubt)
                     checks.append(ProbeCheck(node, probe, last, cleaned, is_due))
         return tuple(checks)
@@ -191,7 +204,11 @@ class Handheld:
             elif one in untelling:
                 self._tell(reading, node, probe, one, "agrees", _CANNOT_CLEAR)
             else:
-                self._tell(reading, node, probe, one, "agrees", _AGREES)
+                is_telling = kind_of(probe) != OXYGEN or would_show_fouling(one.meter, allowed)
+                said = _AGREES if is_telling else _CANNOT_TELL
+                self._tell(reading, node, probe, one, "agrees", said)
+                if is_telling:
+                    self._found_sound[node, probe] = one.time
                 if suspected.at(one.time):
                     inspection.episodes.append(self._agreement(inspection, probe, one))
         for each in found:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from expert.base.grouping import grouped
+from expert.base.messages import Message
 from expert.base.names import fold
 from expert.checks.episodes import Excuse
 from expert.checks.grades import Flag, Urgency
@@ -97,7 +98,8 @@ class _Pond:
         (first, *others), said = incident.evidence, self._evidence(spell, "meter")
         numbers = {**first.numbers, "lowest": min(lowest(incident), said.numbers["lowest"])}
         others = [one for one in others if one.check != "doubt"]
-        return replace(incident, evidence=(replace(first, numbers=numbers), said, *others))
+        evidence = (replace(first, numbers=numbers), said, *others)
+        return replace(incident, evidence=evidence, advice_messages=self._advice(incident.urgency))
 
     def incident(self, spell: list[Round], is_cleared: bool, now: float) -> Incident:
         last, hazard = spell[-1], self._hazard
@@ -124,11 +126,17 @@ class _Pond:
             symptoms=self._handheld.catalogue.checks["oxygen_never_recovers"].raises,
             normal={},
             diagnosis=None,
-            advice_messages=hazard.advice if urgency is Urgency.NOW else hazard.advice_afterwards,
+            advice_messages=self._advice(urgency),
             check_next_message=hazard.wording["check_next"],
             excuse_message=next(excuses, None),
             by_hand=True,
         )
+
+    def _advice(self, urgency: Urgency) -> tuple[Message, ...]:
+        """Whoever has just read the meter need not be sent to fetch it."""
+        if urgency is not Urgency.NOW:
+            return self._hazard.advice_afterwards
+        return (self._hazard.wording["measured_step"], *self._hazard.advice[1:])
 
     def _evidence(self, spell: list[Round], check: str) -> Evidence:
         worst = min(spell, key=_oxygen)

@@ -97,9 +97,11 @@ class OxygenWatch:
         own = nights_of(clock, [(spell.start, spell.end) for spell, *_ in self._lows[probe]])
         for (spell, lowest, lowest_at), (*_, night) in zip(self._lows[probe], own, strict=True):
             numbers = {"limit": self.limit, "seconds": spell.seconds, "lowest": lowest}
-            said = hazard.wording[
-                "just_begun" if spell.unresolved and len(spell.at) == 1 else "evidence"
-            ]
+            said = hazard.wording["evidence"]
+            if self._reporter.taken_off(probe, lowest_at):
+                said = hazard.wording["estimated"]
+            elif spell.unresolved and len(spell.at) == 1:
+                said = hazard.wording["just_begun"]
             found = [self._reporter.evidence(hazard.name, said, probe, numbers, lowest_at)]
             if spell.dips > 1 and spell.end - spell.start > 1.25 * spell.seconds:
                 found.append(remark("dips", count=spell.dips))

@@ -39,6 +39,11 @@ class WaterReporter:
         message = fill(sentence, self._catalogue, [probe], numbers, when=time)
         return Evidence(check, (probe,), message, numbers)
 
+    def taken_off(self, probe: str, time: float) -> float:
+        """By how much a reading was lowered, because a meter had found its probe to read high."""
+        excess = self._excess.get(probe)
+        return float(excess.values[excess.time.searchsorted(time)]) if excess else 0
+
     def incident(
         self,
         hazard: Hazard,
@@ -49,8 +54,7 @@ class WaterReporter:
         worst_at: float,
     ) -> Incident:
         """The incident, which says so if a check suspected the probe at its worst reading."""
-        excess = self._excess.get(probe)
-        if excess and (size := excess.values[excess.time.searchsorted(worst_at)]):
+        if size := self.taken_off(probe, worst_at):
             allowed = self._catalogue.hazards[LOW_OXYGEN].wording["allowed"]
             said = self.evidence("allowed", allowed, probe, {"size": size})
             evidence = [evidence[0], said, *evidence[1:]]

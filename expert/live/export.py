@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,14 +12,15 @@ import polars as pl
 
 from expert.base.database import PATIENCE
 from expert.base.errors import ExpertError
-from expert.farm.clock import instants, seconds
+from expert.farm.clock import Clock, instants, seconds
 from expert.farm.readings import Cell, NodeReadings, Probe
 from expert.ingest.histories import opened_history
-from expert.ingest.history_file import HISTORY_FILE, HISTORY_FORMAT, read_window
+from expert.ingest.history_file import HISTORY_FILE, HISTORY_FORMAT, read_rounds, read_window
 from expert.kb.channels import Vocabulary
 from expert.live.data import LOCK_FILE
 
 _WORDS = {Cell.ERROR: "error", Cell.GARBLED: "garbled"}
+_NAME_THE_FOLDER = "Name the folder that `expert serve` uses with --data."
 _NOT_COPIED = (LOCK_FILE, "-wal", "-shm", "-journal")
 
 
@@ -32,11 +34,35 @@ def exported(data_dir: Path, vocabulary: Vocabulary, *, as_text: bool) -> Iterat
             yield _table(read_window(database, name), vocabulary, as_text)
 
 
+def exported_rounds(data_dir: Path) -> pl.DataFrame:
+    """The handheld rounds, as a sheet that `expert scan --handheld` reads back."""
+    with HISTORY_FORMAT.reading(data_dir / HISTORY_FILE) as database:
+        if not database or not (rounds := read_rounds(database)):
+            raise ExpertError(
+                "No rounds have been stored here.", mend=_NAME_THE_FOLDER, file=data_dir
+            )
+    shown = [datetime.fromtimestamp(one.time, Clock.of_computer().zone) for one in rounds]
+    return pl.DataFrame(
+        [
+            {
+                "date": f"{at:%Y-%m-%d}",
+                "time": f"{at:%H:%M:%S%:z}" if one.is_timed else None,
+                "pond": one.place,
+                "cleaned": "yes" if one.cleaned else None,
+            }
+            | {" ".join(Probe.named(name)).strip(): value for name, value in one.readings.items()}
+            for one, at in zip(rounds, shown, strict=True)
+        ],
+        infer_schema_length=None,
+    )
+
+
 def back_up(data_dir: Path, target: Path) -> list[Path]:
     """Copy a data folder, which may be in use, to a new one that appears whole or not at all."""
     if not (data_dir / HISTORY_FILE).is_file():
-        mend = "Name the folder that `expert serve` uses with --data."
-        raise ExpertError("There is no history in this folder.", mend=mend, file=data_dir)
+        raise ExpertError(
+            "There is no history in this folder.", mend=_NAME_THE_FOLDER, file=data_dir
+        )
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise ExpertError("This is there already.", mend="Name a new folder.", file=target)
     files = [one for one in sorted(data_dir.iterdir()) if one.is_file()]

@@ -97,6 +97,21 @@ def test_an_export_reads_back_the_same(history, expert, tmp_path, name):
         np.testing.assert_equal(*both)
 
 
+@pytest.mark.parametrize("name", ["rounds.csv", "rounds.parquet"])
+def test_exported_rounds_read_back_the_same(history, expert, tmp_path, name):
+    rounds = [
+        Round("North", START, {"do": 4.2, "do:bottom": 2.5}),
+        Round("池 2", START + 600, {}, cleaned=True),
+        Round("North", START + 86_400, {"ph": 7.9, "temperature": 28, "conductivity": 0.4}),
+    ]
+    options = ("--rounds", "--data", tmp_path / "data", "-o", tmp_path / name)
+    assert "No rounds" in expert("history", "export", *options, code=2).stderr
+    for one in rounds:
+        history.add_round(one)
+    expert("history", "export", *options)
+    assert read_loggers([], handheld=tmp_path / name).rounds == rounds
+
+
 def test_a_backup_of_a_running_folder_is_scanned_with_its_marks(history, expert, tmp_path):
     history.add([readings("a", range(99), do=np.linspace(6, 1, 99).round(2))], "x")
     history.add_round(visit := Round("a", START + 600, {"do": 5.9}))

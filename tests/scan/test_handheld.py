@@ -46,6 +46,28 @@ def test_a_sound_probe_agrees_although_times_are_rough_on_a_steep_slope():
     assert (check.last.round, check.is_due) == (rounds[-1], False)
 
 
+@pytest.mark.parametrize(("level", "is_check"), [(0.8, False), (1.9, False), (3.5, True)])
+def test_a_round_too_low_to_show_fouling_leaves_the_probe_due(level, is_check):
+    node = Node(days=1, channels="do")
+    node.do = np.linspace(level, level + 0.1, len(node.days))
+    [check] = scanned(node, handheld=[visit(0.5, do=level)]).probe_checks
+    assert (check.last.verdict, check.is_due) == ("agrees", not is_check)
+    assert ("cannot show whether it is fouled" in str(check.last.message)) != is_check
+
+
+@pytest.mark.parametrize("days", [0, 3])
+def test_whoever_read_a_low_meter_is_not_sent_for_it_nor_given_a_guess_as_fact(days):
+    nodes = [Node(days=days + 0.2, channels="do")] if days else []
+    result = scan(
+        [node.readings() for node in nodes], handheld=[visit(days + 0.19, do=2)], now="latest"
+    )
+    low = result.incidents[0]
+    assert low.advice[0] == "Aerate now, and see that every aerator is running."
+    assert str(low.evidence[0].message).startswith(
+        "Oxygen was probably" if days else "The handheld"
+    )
+
+
 @pytest.mark.parametrize("level", [1, 4, 9, 20])
 @pytest.mark.parametrize("side", [1, -1])
 def test_one_and_a_half_always_differs_and_a_half_never_does(level, side):
