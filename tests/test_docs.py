@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from shutil import which
 
 import pytest
 from click.testing import CliRunner
@@ -50,6 +51,8 @@ def run_command(command):
         words = shlex.split(command, comments=True)
         result = CliRunner().invoke(cli, words[1:], catch_exceptions=False)
         return result.exit_code, result.output
+    if not which("bash"):
+        pytest.skip("this page's examples need bash")
     script = f'expert() {{ {shlex.quote(sys.executable)} -m expert "$@"; }}\n{command}'
     result = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script],
