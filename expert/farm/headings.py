@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from expert.base.messages import Message
 from expert.base.names import squash, unaccented
@@ -47,7 +47,7 @@ class Column:
     serial_number: str = ""
     series: str = ""  # In a long table, the name that its rows bear in any unit.
 
-    @property
+    @cached_property
     def radio(self) -> str | None:
         """The kind of radio that the name of a signal tells of, as `rsrp` does."""
         radios = self.quantity.radios

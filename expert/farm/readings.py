@@ -47,6 +47,9 @@ class Probe(NamedTuple):
         return f"{self.kind}:{self.place}" if self.place else self.kind
 
 
+_VALUE = np.uint8(Cell.VALUE)  # Numpy takes several times longer over an enum.
+
+
 def kind_of(channel: str) -> str:
     """What the probe of this name measures."""
     return channel.partition(":")[0]
@@ -101,7 +104,7 @@ class NodeReadings:
         for name, channel in self.channels.items():
             if not np.shape(channel.values) == np.shape(channel.cells) == time.shape:
                 raise self._refusal(f"{name!r} does not have a cell for each time")
-            if (np.isfinite(channel.values) != (channel.cells == np.uint8(Cell.VALUE))).any():
+            if np.count_nonzero(np.isfinite(channel.values) != (channel.cells == _VALUE)):
                 raise self._refusal(f"the numbers of {name!r} are not where its cells say")
 
     @property

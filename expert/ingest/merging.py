@@ -58,14 +58,7 @@ def merge_node(name: str, tracks: list[Track], site: Site) -> NodeReadings:
     used = [track for own in kept.values() for track in own]
     frozen = frozen_times(used)
     times = join_rounds(list(kept.values()), _time_axis(used or tracks))
-    channels = {
-        key: replace(
-            _channel(own, times),
-            unit_in_doubt=key in in_doubt,
-            is_unionised=max(own, key=lambda track: track.times[-1]).column.is_unionised,
-        )
-        for key, own in kept.items()
-    }
+    channels = {key: _channel(own, times, key in in_doubt) for key, own in kept.items()}
     for track in used or tracks:
         track.file.nodes[name] = None
     for key, own in kept.items():
@@ -220,13 +213,16 @@ def _is_covered(track: Track, spans: Milliseconds) -> bool:
     return bool(inside >= len(track.times) / (1 if track.column.quantity.vital else 2))
 
 
-def _channel(tracks: list[Track], times: Milliseconds) -> Channel:
-    unit = tracks[0].unit.name
+def _channel(tracks: list[Track], times: Milliseconds, in_doubt: bool) -> Channel:
+    newest = max(tracks, key=lambda track: track.times[-1])
+    about = tracks[0].unit.name, in_doubt, newest.column.is_unionised
     if len(tracks) == 1 and tracks[0].times is times:
-        return Channel(tracks[0].cells.values, tracks[0].cells.kinds, unit)
+        return Channel(tracks[0].cells.values, tracks[0].cells.kinds, *about)
     own_times, cells = joined(tracks)
     slots = np.searchsorted(times, own_times)
-    channel = Channel(np.full(len(times), np.nan), np.full(len(times), Cell.ABSENT, np.uint8), unit)
+    channel = Channel(
+        np.full(len(times), np.nan), np.full(len(times), Cell.ABSENT, np.uint8), *about
+    )
     channel.values[slots], channel.cells[slots] = cells.values, cells.kinds
     shared = np.flatnonzero(np.bincount(slots)[slots] > 1)
     if len(shared):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -40,7 +40,7 @@ def judge_unit(
     if not len(values):
         return "mg/L"
     low, middle, peak = (quantile(values, share) for share in (0.05, 0.5, 0.95))
-    full = float(solubility(_MIDDLING_CELSIUS if celsius is None else quantile(celsius), 0))
+    full = _saturation(_MIDDLING_CELSIUS if celsius is None else quantile(celsius))
     slid = peak > 2 * least_percent and _slides_through(least_percent, values)
     stays_rich = low > max(least_percent / 2, _HIGHEST_LOW * full)
     if middle >= least_percent or slid or (stays_rich and np.ptp(times) >= _TAKES_IN_A_NIGHT):
@@ -50,6 +50,11 @@ def judge_unit(
     is_odd = low > _NEVER_DIPS * full or (low > _BLOOM_DIP * full and peak > _BLOOM_PEAK * full)
     is_bloom = ph is not None and quantile(ph[np.isfinite(ph)], 0.9) >= _NO_FREE_CO2
     return "doubt" if is_odd and not is_bloom else "mg/L"
+
+
+@lru_cache  # Every node is first judged at one and the same temperature.
+def _saturation(celsius: float) -> float:
+    return float(solubility(celsius, 0))
 
 
 def _slides_through(level: float, values: Values) -> bool:

@@ -65,7 +65,13 @@ class Checker:
         self._failing: set[str] = set()
         self.site = context.site  # As the last scan had it, with what is marked on the pages.
 
-    def scan(self, now: float, since: float, places: Collection[str] | None = None) -> Scan:
+    def scan(
+        self,
+        now: float,
+        since: float,
+        places: Collection[str] | None = None,
+        after_each: Callable[[], None] = lambda: None,
+    ) -> Scan:
         """Scan these nodes and ponds with the nodes that share their water, or else all."""
         known, site = self._record.nodes(), self._record.site(self._context.site)
         self.site = site
@@ -87,6 +93,7 @@ class Checker:
                 self._context.model,
                 computer_time=now,
                 since=timedelta(seconds=now - since),
+                progress=lambda *_: after_each(),
                 deaf_to=lambda node: self._deaf_to(known[node].source),
             )
 

@@ -21,10 +21,10 @@ from expert.ingest import Received
 
 logger = logging.getLogger(__name__)
 
-BATCH_MESSAGES = 10_000  # Enough to spread the cost of each node in a batch, and soon read.
+BATCH_MESSAGES = 25_000  # Enough to spread the cost of each node in a batch, and soon read.
 LONE_MESSAGE_BYTES = 1_000  # About what a network server's message takes.
 FEW_MESSAGES = 100
-LULL, LONGEST_GATHERING = 0.1, 1.0  # Seconds for which a flood's next batch may grow.
+LULL, LONGEST_GATHERING = 0.25, 1.0  # Seconds for which a flood's next batch may grow.
 BATCH_BYTES = 16_000_000
 RETRY_SECONDS = 5.0  # After a failure of the disk.
 

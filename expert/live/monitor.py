@@ -96,10 +96,10 @@ class Monitor:
             self._tell(self._at_once(changed))
         return scan
 
-    def check_farm(self) -> None:
-        """Run every check on every node."""
+    def check_farm(self, give_way: Callable[[], None] = lambda: None) -> None:
+        """Run every check on every node, and call `give_way` after each node."""
         now, turn = self._listening.now(), next(self._turns)
-        scan = self.checker.scan(now, now - REVISED)
+        scan = self.checker.scan(now, now - REVISED, after_each=give_way)
         ahead = sum(blind.code == "clock_ahead" for blind in scan.blind)
         is_most = ahead > max(len(scan.nodes) / 2, 1)
         self.is_clock_behind = is_most or (ahead > 0 and now < self._listening.set_back_from)

@@ -8,12 +8,11 @@ import ssl
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from threading import Event, Thread
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
+from paho.mqtt.client import Client
+from paho.mqtt.enums import MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
@@ -23,9 +22,8 @@ from expert.base.errors import ExpertError
 from expert.base.messages import Message
 from expert.farm.clock import DAY
 from expert.farm.sources import Broker
-from expert.ingest import Received
 from expert.live.intake import Intake
-from expert.live.mqtt_client import BlockClient
+from expert.live.mqtt_client import BLOCK_BYTES, BlockClient, Delivery
 
 logger = logging.getLogger(__name__)
 
@@ -70,8 +68,6 @@ class MqttSource:
         if "client" not in self._marks:  # A broker need take no id of over 23 letters and figures.
             self._mark("client", f"pondexpert{secrets.token_hex(6)}")
         self._protocol = MQTTProtocolVersion.MQTTv5
-        self._held: list[Received] = []
-        self._owed: list[tuple[int, int]] = []  # The id and QoS of each.
         self._stopping, self._is_subscribed = Event(), False
         self._answer: ReasonCode | None = None
         self._thread = Thread(target=self._run, name="mqtt", daemon=True)
@@ -110,12 +106,11 @@ class MqttSource:
         deadline = time.monotonic() + KEEPALIVE
         try:
             while not self._stopping.is_set() and client.socket():
-                is_open = self._receive(client)
-                self._store(client)
+                self._store(client, self._receive(client))
+                is_open = not (client.loop_write() or client.loop_misc())
                 if not is_open or (not self._is_subscribed and time.monotonic() > deadline):
                     break
         finally:
-            self._held, self._owed = [], []
             client.disconnect()
             client.loop_write()
         if self._answer is None or self._answer == "Unsupported protocol version":
@@ -129,16 +124,8 @@ class MqttSource:
 
     def _connected(self) -> BlockClient:
         broker, is_latest = self._broker, self._protocol == MQTTProtocolVersion.MQTTv5
-        client = BlockClient(
-            CallbackAPIVersion.VERSION2,
-            broker.client_id or self._marks["client"],
-            clean_session=None if is_latest else False,
-            protocol=self._protocol,
-            reconnect_on_failure=False,
-            manual_ack=True,
-        )
+        client = BlockClient(broker.client_id or self._marks["client"], self._protocol)
         client.on_connect, client.on_subscribe = self._answered, self._subscribed
-        client.on_message = self._hold
         client.username_pw_set(broker.username, self._password)
         if self._tls:
             client.tls_set_context(self._tls)
@@ -169,30 +156,23 @@ class MqttSource:
         with suppress(StorageError):  # The intake tells of the disk.
             self._mark("topics", "\n".join(topics))
 
-    def _receive(self, client: BlockClient) -> bool:
-        """Take what the broker has sent, and return whether the connection is still open."""
+    def _receive(self, client: BlockClient) -> list[Delivery]:
+        """What the broker has sent, or enough of it for one commit."""
         sockets: list[Any] = [client.socket()]
         if not client.has_unread:
             select.select(sockets, sockets if client.want_write() else [], [], LOOK)
-        size = 0
-        for count in range(AT_ONCE):
-            if client.loop_read() != MQTTErrorCode.MQTT_ERR_SUCCESS:
-                return False
-            if len(self._held) == count:
+        held: list[Delivery] = []
+        for _ in range(AT_ONCE_BYTES // BLOCK_BYTES):
+            if len(held) >= AT_ONCE or not client.socket() or (taken := client.take()) is None:
                 break
-            if (size := size + len(self._held[-1].payload)) > AT_ONCE_BYTES:
-                break
-        return not (client.loop_write() or client.loop_misc())
+            held += taken
+        return held
 
-    def _hold(self, _: Any, __: Any, message: MQTTMessage) -> None:
-        self._held.append(_received(message))
-        self._owed.append((message.mid, message.qos))
-
-    def _store(self, client: BlockClient) -> None:
-        """Store what is held, however long that takes, and then acknowledge it."""
-        if self._held and self._intake.deliver(self._held, self.name, "", self._stopping):
-            client.acknowledge(self._owed if client.socket() else ())
-        self._held, self._owed = [], []
+    def _store(self, client: BlockClient, held: list[Delivery]) -> None:
+        """Store messages, however long that takes, and then acknowledge them."""
+        messages = [message for message, _ in held]
+        if held and self._intake.deliver(messages, self.name, "", self._stopping):
+            client.acknowledge(id for _, id in held)
 
     def _mark(self, key: str, value: str) -> None:
         if self._marks.get(key) != value:
@@ -224,14 +204,3 @@ def _tls_context(broker: Broker) -> ssl.SSLContext | None:
     except OSError:
         mend = "Name a readable PEM file under 'ca_file'."
         raise ExpertError("This holds no certificate.", mend=mend, file=broker.ca_file) from None
-
-
-def _received(message: MQTTMessage) -> Received:
-    arrival = datetime.now(UTC)
-    try:
-        topic = message.topic
-    except UnicodeError:
-        topic = None
-    return Received(
-        bytes(message.payload), topic=topic, arrival=arrival, retained=bool(message.retain)
-    )

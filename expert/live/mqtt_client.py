@@ -1,53 +1,104 @@
-"""Paho's client, made to read and acknowledge in blocks.
+"""Paho's client, made to take messages and acknowledge them in blocks.
 
-By itself it makes four system calls for each message. Each lets another thread have the
-interpreter, which cuts the rate to a fraction while the checks are running.
+Paho spends four system calls and some 60 µs on a message, which is twice what reading and storing
+it take. So messages are taken out of the stream here, and paho is given every other packet.
 """
 
-import io
 import ssl
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from socket import socket as Socket
 
 from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion, MessageType, MQTTProtocolVersion
+
+from expert.ingest import Received
 
 BLOCK_BYTES = 262_144
 
+type Delivery = tuple[Received, int]  # With the id that acknowledges it, or 0 if none is wanted.
+
+_ACKNOWLEDGEMENT = struct.Struct("!BBH")
+_QOS_1, _QOS_2, _RETAINED = 0b010, 0b100, 0b001
+
 
 class BlockClient(Client):
-    """For one connection, which the caller drives with `loop_read` and its kin."""
+    """For one connection, which the caller drives with `take`, `loop_write` and `loop_misc`."""
 
-    _block = io.BytesIO()
-    _left = 0
-    _gathered: bytearray | None = None
+    def __init__(self, id: str, protocol: MQTTProtocolVersion) -> None:
+        super().__init__(
+            CallbackAPIVersion.VERSION2,
+            id,
+            clean_session=None if protocol == MQTTProtocolVersion.MQTTv5 else False,
+            protocol=protocol,
+            reconnect_on_failure=False,
+        )
+        self._unsplit, self._for_paho, self._has_ended = bytearray(), bytearray(), False
+
+    def take(self) -> list[Delivery] | None:
+        """The messages that the next block completes, or None if nothing has come."""
+        try:
+            block = super()._sock_recv(BLOCK_BYTES)
+        except BlockingIOError:
+            return None
+        except OSError:
+            block = b""
+        self._unsplit += block
+        self._has_ended = not block
+        taken = list(self._split())
+        while (self._for_paho or self._has_ended) and self.socket():
+            self.loop_read()
+        return taken
 
     @property
     def has_unread(self) -> bool:
         """Whether bytes are waiting that `select` cannot see."""
-        socket = self.socket()
-        return self._left > 0 or (isinstance(socket, ssl.SSLSocket) and socket.pending() > 0)
+        return isinstance(socket := self.socket(), ssl.SSLSocket) and socket.pending() > 0
 
-    def acknowledge(self, messages: Iterable[tuple[int, int]]) -> None:
-        """Acknowledge messages, each given by its id and QoS, in one write."""
-        self._gathered = gathered = bytearray()
-        for number, qos in messages:
-            self.ack(number, qos)
-        self._gathered = None
-        if gathered and isinstance(socket := self.socket(), Socket):
+    def acknowledge(self, ids: Iterable[int]) -> None:
+        """Acknowledge messages in one write."""
+        packets = b"".join(_ACKNOWLEDGEMENT.pack(MessageType.PUBACK, 2, id) for id in ids if id)
+        if packets and isinstance(socket := self.socket(), Socket):
             socket.settimeout(self.keepalive)
-            socket.sendall(gathered)
+            socket.sendall(packets)
             socket.setblocking(False)
 
+    def _split(self) -> Iterator[Delivery]:
+        """Use up the whole packets, which are laid out as in sections 2 and 3.3 of MQTT 5."""
+        data, start, arrival = self._unsplit, 0, datetime.now(UTC)
+        has_properties = self.protocol == MQTTProtocolVersion.MQTTv5
+        while (span := _counted(data, start + 1)) and span[1] <= len(data):
+            kind, (at, end) = data[start], span
+            # No subscription of ours brings QoS 2.
+            if kind & 0xF0 != MessageType.PUBLISH or kind & _QOS_2:
+                self._for_paho += data[start:end]
+            else:
+                topic = data[at + 2 : (at := at + 2 + (data[at] << 8 | data[at + 1]))]
+                id, at = (data[at] << 8 | data[at + 1], at + 2) if kind & _QOS_1 else (0, at)
+                if has_properties and (properties := _counted(data, at)):
+                    at = properties[1]
+                payload, name = bytes(data[at:end]), topic.decode(errors="replace")
+                yield (
+                    Received(payload, topic=name, arrival=arrival, retained=kind & _RETAINED > 0),
+                    id,
+                )
+            start = end
+        del data[:start]
+
     def _sock_recv(self, bufsize: int) -> bytes:
-        if not self._left:
-            block = super()._sock_recv(BLOCK_BYTES)
-            self._block, self._left = io.BytesIO(block), len(block)
-        data = self._block.read(bufsize)
-        self._left -= len(data)
+        if not self._for_paho and not self._has_ended:
+            raise BlockingIOError
+        data = bytes(self._for_paho[:bufsize])
+        del self._for_paho[:bufsize]
         return data
 
-    def _sock_send(self, buf: bytes | bytearray) -> int:
-        if self._gathered is None:
-            return super()._sock_send(buf)
-        self._gathered += buf
-        return len(buf)
+
+def _counted(data: bytearray, at: int) -> tuple[int, int] | None:
+    """The start and end of the bytes whose count stands here, if all of that count has come."""
+    count = 0
+    for place, byte in enumerate(data[at : at + 4]):
+        count |= (byte & 0x7F) << 7 * place
+        if byte < 0x80:
+            return at + place + 1, at + place + 1 + count
+    return None

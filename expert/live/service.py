@@ -5,8 +5,9 @@ import math
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -52,7 +53,8 @@ TICK = 1.0  # Seconds between looks at what time has made due.
 # The whole farm is checked as often as this share of a core allows, within these bounds.
 FARM_SHARE, SOONEST_FARM, LATEST_FARM = 0.03, 2.0, 10 * MINUTE
 BEAT = MINUTE
-FLOOD, FLOOD_LASTS = 500, 2.0  # Rows in one batch, and the seconds for which that counts.
+FLOOD, FLOOD_LASTS = 500, 3.0  # Rows in one batch, and the seconds for which that counts.
+GIVES_WAY = MINUTE  # The longest that a check of the farm pauses for a flood.
 STUCK = 5 * MINUTE  # No check takes this long.
 LAST_SENDING = 15.0  # Seconds for which a stop waits, so that an alert on its way is not repeated.
 
@@ -209,6 +211,10 @@ class Service:
         """Whether readings are pouring in, so that checking each batch would slow their storing."""
         return monotonic() - self._flooded_at < FLOOD_LASTS
 
+    def _wait_out_flood(self, latest: float) -> None:
+        while self._is_flooded and monotonic() < latest:
+            sleep(TICK / 10)
+
     def _on_alert(self, alert: Alert, entry: Entry | None) -> None:
         # A link opens its incident, so it is kept out of the log.
         text = str(letter([replace(alert, is_digest=False)], ENGLISH, lambda id: None))
@@ -241,7 +247,7 @@ class Service:
         if is_due and began >= self._farm_due:
             self._has_news = False
             self._follow_names()
-            self._monitor.check_farm()
+            self._monitor.check_farm(partial(self._wait_out_flood, began + GIVES_WAY))
             self._farm_checked = monotonic()
             rest = (self._farm_checked - began) / FARM_SHARE
             self._farm_due = began + min(max(rest, SOONEST_FARM), LATEST_FARM)

@@ -1,5 +1,6 @@
 import json
 import logging
+import random
 import shutil
 import socket
 import subprocess
@@ -9,12 +10,16 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
 import pytest
+from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.publish import multiple
 from waiting import eventually
 
 from expert.base.errors import ExpertError
 from expert.farm.site import Site
 from expert.farm.sources import Broker
-from expert.live import backfill
+from expert.live import backfill, mqtt_client
 from expert.live.intake import IntakeLimits
 from expert.live.sources import start_sources
 
@@ -90,6 +95,37 @@ def test_retained_huge_and_broken_messages_do_no_harm(broker, subscribe):
     [account] = intake.history.sources()
     assert (account.messages, account.unreadable, account.nodes) == (4, 2, ["farm/a"])
     assert "limit of 200 bytes" in account.latest_unreadable[1].why
+
+
+@pytest.mark.parametrize("version", [MQTTProtocolVersion.MQTTv311, MQTTProtocolVersion.MQTTv5])
+@pytest.mark.parametrize("block", [1, 61, 262_144])
+def test_messages_come_whole_however_the_stream_is_cut(broker, monkeypatch, version, block):
+    """Paho and Mosquitto write the packets, with lengths of one, two and three bytes."""
+    monkeypatch.setattr(mqtt_client, "BLOCK_BYTES", block)
+    dice, properties = random.Random(block), Properties(PacketTypes.PUBLISH)
+    properties.UserProperty = ("note", "x" * 200)
+    sent = [
+        {"topic": f"farm/池{'n' * size}"[:300], "payload": dice.randbytes(size), "qos": size % 2}
+        | ({"properties": properties} if dice.random() < 0.5 else {})
+        for size in (0, 1, 100, 127, 128, 300, 16_383, 17_000, *dice.sample(range(500), 20))
+    ]
+    client, subscribed, taken = mqtt_client.BlockClient("test", version), [], []
+    client.on_subscribe = lambda *_: subscribed.append(True)
+    client.connect("127.0.0.1", broker.port)
+    client.subscribe("farm/#", 1)
+
+    def take_until(is_done):
+        while (some := client.take()) is not None:
+            taken.extend(some)
+            client.acknowledge(id for _, id in some)
+        return is_done()
+
+    eventually(lambda: take_until(lambda: subscribed))
+    multiple(sent, "127.0.0.1", broker.port, protocol=MQTTProtocolVersion.MQTTv5)
+    eventually(lambda: take_until(lambda: len(taken) == len(sent)))
+    client.disconnect()
+    got = [(one.topic, one.payload, bool(id)) for one, id in taken]
+    assert sorted(got) == sorted((m["topic"], m["payload"], bool(m["qos"])) for m in sent)
 
 
 def test_a_topic_that_is_named_no_longer_is_dropped(broker, subscribe):
