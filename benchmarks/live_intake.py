@@ -186,9 +186,10 @@ def publish(port, messages):
     with socket.create_connection(("127.0.0.1", port)) as link, link.makefile("rb") as answers:
         link.sendall(packet(0x10, b"\0\4MQTT\4\2\0\0\0\0"))
         answers.read(4)
-        for some in batched(packets, 1_000, strict=False):
-            link.sendall(b"".join(some))
-            answers.read(4 * len(some))
+        # Waiting for answers between sends would set the pace, and not the receiver.
+        with ThreadPoolExecutor(1) as sender:
+            sender.submit(link.sendall, b"".join(packets))
+            answers.read(4 * len(packets))
     return began
 
 
