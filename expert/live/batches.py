@@ -80,10 +80,9 @@ def read_batch(letters: Sequence[Letter], reader: StreamReader, streams: Streams
     reader.fields = []
     revisions, dated = revise(reader, streams, fresh), {}
     for stream, revision in revisions.items():
-        if at := _datable(revision, places[stream], letters):
-            dated[stream] = own = fresh[stream]
-            for row in at:
-                own[row] = reader.dated(own[row], letters[places[stream][row]].arrival)
+        for at in _datable(revision, places[stream], letters):
+            own = dated[stream] = fresh[stream]
+            own[at] = reader.dated(own[at], letters[places[stream][at]].arrival)
     revisions |= revise(reader, streams, dated)
     entry = Entry(source, letters, errors, revisions, fields=reader.fields)
     for stream, revision in entry.revisions.items():

@@ -29,7 +29,7 @@ class WaterQueue:
             probes = (node.channels[probe].values for probe in node.probes(OXYGEN))
             lowest = min((np.fmin.reduce(own, initial=AMPLE) for own in probes), default=AMPLE)
             lack = 0 if self._is_alarmed(node.node) else min(1 - lowest / AMPLE, 1)
-            self.put(node.node, now - HEAD_START * float(lack), is_pressing=lack > 0)
+            self.put(node.node, now - HEAD_START * float(lack), is_pressing=bool(lack))
 
     def put(self, node: str, due: float, *, is_pressing: bool = True) -> None:
         with self._lock:

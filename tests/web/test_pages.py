@@ -111,7 +111,7 @@ def test_a_slip_in_a_round_is_pointed_out_and_not_stored(farm, typed):
 def test_a_low_round_is_an_alert_with_no_sensor_at_all(bare_farm):
     phone = bare_farm.phone()
     answer = post(phone, "/round?name=Back pond", do="1,8")
-    assert "aerate now" in answer.text
+    assert "Aerate now" in answer.text
     assert bare_farm.entry("Back pond").is_urgent
     assert heading(phone.get("/")) == "1 problem needs someone now"
     incident = f"/incidents/{bare_farm.entry('Back pond').id}/"
