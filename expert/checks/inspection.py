@@ -109,6 +109,12 @@ class Inspection:
             flags = self.flags[channel]
             flags[rows] = np.maximum(flags[rows], flag)
 
+    def acquit(self, episode: Episode) -> None:
+        """Pass the readings that an episode made suspect, since they are true of the water."""
+        if episode.channel:
+            flags = self.flags[episode.channel][self.rows_between(episode.start, episode.end)]
+            flags[flags == Flag.SUSPECT] = Flag.PASS
+
 
 def unjudged_flags(channel: Channel) -> NDArray[np.uint8]:
     """The flags of a probe's cells before any check has seen them."""

@@ -9,7 +9,8 @@ from expert.base.errors import ExpertError
 from expert.base.series import Floats
 from expert.diagnosis.equipped import Shown
 from expert.diagnosis.headings import SymptomColumn
-from expert.kb import Kind
+from expert.diagnosis.wordings import cell_in_english
+from expert.kb import Kind, KnowledgeBase, Symptom
 from expert.kb.equipment import Equipment
 from expert.kb.values import first_misfit, misfit_error, read_answer
 
@@ -28,8 +29,20 @@ def _check(column: SymptomColumn, numbers: Floats, locate: Locate) -> None:
         raise locate(row, error)
 
 
+def read_word(
+    kb: KnowledgeBase, symptom: Symptom, word: str, equipment: Equipment, *, by_code: bool
+) -> tuple[float, Equipment]:
+    """`read_answer`, which here takes a level in any language too."""
+    try:
+        return read_answer(symptom, word, equipment, by_code=by_code)
+    except ExpertError:
+        if (english := cell_in_english(kb, word)) not in ("?", *symptom.aliases):
+            raise
+    return read_answer(symptom, english, equipment, by_code=by_code)
+
+
 def read_cells(
-    column: SymptomColumn, cells: pl.Series, locate: Locate, equipment: Equipment
+    kb: KnowledgeBase, column: SymptomColumn, cells: pl.Series, locate: Locate, equipment: Equipment
 ) -> tuple[Floats, Shown]:
     """The memberships on this equipment's scales, and what the cells show of the equipment."""
     if cells.dtype == pl.Float32:
@@ -56,7 +69,7 @@ def read_cells(
     answers = []
     for word in words:
         try:
-            answers.append(read_answer(column.symptom, word, equipment, by_code=column.by_code))
+            answers.append(read_word(kb, column.symptom, word, equipment, by_code=column.by_code))
         except ExpertError as error:
             raise locate((text == word).arg_true()[0], error) from None
     places = text.cast(pl.Enum(words), strict=False).to_physical()

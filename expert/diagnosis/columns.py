@@ -85,7 +85,8 @@ class SymptomColumns:
                 is_low = lowest < column.symptom.normal.membership
                 row[:] = np.where(is_low, lowest, np.fmax(row, read))
             else:
-                row[:], own = read_cells(column, frame.to_series(column.place), placed, equipment)
+                cells = frame.to_series(column.place)
+                row[:], own = read_cells(self._kb, column, cells, placed, equipment)
                 shown |= own
         return memberships, shown
 

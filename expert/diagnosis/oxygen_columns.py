@@ -9,12 +9,13 @@ from expert.base.errors import ExpertError
 from expert.base.messages import Message
 from expert.base.names import squash
 from expert.base.series import Floats
-from expert.diagnosis.cells import Locate, as_text
+from expert.diagnosis.cells import Locate, as_text, read_word
 from expert.diagnosis.headings import SymptomColumn, channel_column
 from expert.farm.solubility import ASSUMED_TEMPERATURE, SOUND, milligrams_per_percent
 from expert.kb import KnowledgeBase
 from expert.kb.channels import Unit
-from expert.kb.values import Reading, graded, is_unknown, membership_of, misfit_error
+from expert.kb.equipment import Equipment
+from expert.kb.values import Reading, graded, is_unknown, misfit_error
 from expert.tables import to_numbers
 
 BELOW_ZERO = -1  # In mg/L. A probe in water with no oxygen reads down to about this.
@@ -35,7 +36,7 @@ class OxygenColumn:
         assert column.channel
         self.column, self._decimal_mark = column, decimal_mark
         self._quantity, self._unit = column.channel.quantity, column.channel.unit
-        self._vocabulary = kb.vocabulary
+        self._kb, self._vocabulary = kb, kb.vocabulary
         self.notes: dict[str, Message] = {}
         others = ((place, channel_column(kb, heading)) for place, heading in enumerate(headings))
         self._water = {
@@ -93,7 +94,7 @@ class OxygenColumn:
     def _level(self, word: str, cells: pl.Series, locate: Locate) -> float:
         """A slip stops a column that names the symptom. Any other may be a logger's own."""
         try:
-            return membership_of(self.column.symptom, word, by_code=False)
+            return read_word(self._kb, self.column.symptom, word, Equipment(), by_code=False)[0]
         except ExpertError as error:
             if self.column.is_named and word.casefold() not in self._vocabulary.error_cells:
                 raise locate((cells == word).arg_true()[0], error) from None

@@ -64,6 +64,18 @@ def in_english(kb: KnowledgeBase, reply: str) -> str:
     return reply
 
 
+def cell_in_english(kb: KnowledgeBase, cell: str) -> str:
+    """The same for a table's cell. With no question before it, only a plain yes is one.
+
+    >>> from expert.kb import load_kb
+    >>> [cell_in_english(load_kb(), cell) for cell in ("si", "baja", "correcto", "好")]
+    ['yes', 'low', 'correcto', '好']
+    """
+    english = in_english(kb, cell)
+    plain = (squash(word) for one in wordings(kb, REPLIES["yes"]) for word in listed_in(one)[:1])
+    return cell if english == "yes" and squash(cell) not in plain else english
+
+
 @lru_cache(maxsize=4)
 def _catalogues(kb: KnowledgeBase) -> list[Translations]:
     return list(map(translations_in, catalogue_paths(kb.folder)))

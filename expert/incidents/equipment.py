@@ -102,6 +102,8 @@ class Explainer:
         abnormal = {code: Stretches(own) for code, own in spans.items()}
         for problem in problems_of(inspection, self.catalogue):
             if _is_a_crash(problem, bad_water):
+                for sign in problem.signs:
+                    inspection.acquit(sign)
                 continue
             seen = self._seen_normal(problem, inspection, abnormal)
             seen |= self._all_probes(problem, inspection)

@@ -25,6 +25,16 @@ def diagnosed(expert, tmp_path, text, code=0, encoding="utf-8"):
     return expert("diagnose", tmp_path / "cases.csv", code=code)
 
 
+@pytest.mark.parametrize(
+    "words", ["Sí,no,bajo,no sé", "ya,tidak,rendah,tidak tahu", "是,否,低,不知道"]
+)
+def test_cells_may_be_in_any_language(expert, tmp_path, words):
+    table = "pond,offline,data_missing,X3,DO,X10\n1,{0},{1},{2},{2},{3}\n".format
+    english = diagnosed(expert, tmp_path, table("yes", "no", "low", "?")).stdout
+    assert diagnosed(expert, tmp_path, table(*words.split(","))).stdout == english
+    assert "low_oxygen" in english
+
+
 def test_the_columns_of_the_result(expert):
     result = rows(expert("diagnose", "-", stdin=CLEAN).stdout)
     texts = ["faults", "advice", "unexplained", "check_next", "overruled", "unobserved"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scan.farm import Node, causes, equipment, scanned, spans, water
 
 from expert.checks.grades import Flag, Urgency
+from expert.context import Context
 
 
 def hypoxic(name="north", lowest=1.5, seed=0):
@@ -123,6 +124,7 @@ def test_a_steady_crash_casts_no_doubt_on_the_probe():
     crash = node.during(10.3)
     node.do[crash] = np.linspace(node.do[crash][0], 2.5, crash.sum()).round(2)
     result = scanned(node)
-    assert result.nodes["north"].flags["do"][-1] == Flag.SUSPECT  # The classifier sees a drift.
+    assert Context().model.classify(node.readings().time, {"do": node.do}).of("do")[-1] == "drift"
+    assert (result.nodes["north"].flags["do"] == Flag.PASS).all()
     [incident] = result.incidents
     assert [one.check for one in incident.evidence] == ["low_oxygen"]
