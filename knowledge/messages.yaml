@@ -81,6 +81,13 @@ shapes:
   One value to a topic:
     topic: ["{node#}/{channel}/state", "{node#}/{channel}/value", "{node#}/{channel}", "{channel}"]
     value: "."
+  One value to a topic, in an object:
+    topic: ["{node#}/{channel}/state", "{node#}/{channel}/value", "{node#}/{channel}"]
+    has: [value]
+    only: [value, unit, units, time, timestamp, ts, quality]
+    time: [time, timestamp, ts]
+    value: value
+    unit: [unit, units]
 
 # A record of a message with its topic, as `mosquitto_sub -F %j` or Node-RED saves it.
 captured:

@@ -55,6 +55,7 @@ class Inspection:
     deaf: Sequence[Span] = ()  # When a service could not have heard the node.
     # For an oxygen probe that a meter found to read high: by how much, at each of its numbers.
     excess: dict[str, Trace] = field(default_factory=dict)
+    agreed: dict[str, list[float]] = field(default_factory=dict)  # When a meter bore a probe out.
 
     @property
     def equipment(self) -> Equipment:

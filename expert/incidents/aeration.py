@@ -4,15 +4,33 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from expert.base.messages import Some, Value
 from expert.checks.catalogue import Catalogue
 from expert.checks.wording import fill
 from expert.farm.clock import HOUR
-from expert.farm.readings import OXYGEN, kind_of
+from expert.farm.readings import OXYGEN, Cell, NodeReadings, kind_of
 from expert.incidents.neighbours import Neighbours
 from expert.incidents.results import Evidence, Incident
 
 AFTERMATH = HOUR  # Oxygen may go on sinking for this long after the aerators have started again.
+
+
+def with_cuts_held(node: NodeReadings, catalogue: Catalogue) -> NodeReadings:
+    """The readings, with mains that was last reported as off staying so until it is next reported.
+
+    Many senders report only changes, and a meter on the mains falls silent after its last zero.
+    """
+    cut, held = catalogue.checks.get("mains_cut"), {}
+    for name, own in node.channels.items():
+        limits = cut.channels.get(kind_of(name)) if cut else None
+        if limits and not (is_sent := own.cells != Cell.ABSENT).all():
+            rows = np.arange(len(is_sent))
+            last = np.maximum.accumulate(rows * is_sent)
+            rows = np.where(own.values[last] < limits["limit"].number, last, rows)
+            held[name] = replace(own, values=own.values[rows], cells=own.cells[rows])
+    return replace(node, channels=node.channels | held) if held else node
 
 
 def with_stopped_aerators(

@@ -105,7 +105,6 @@ class Handheld:
         self._readings: dict[ProbeAt, list[_Reading]] = defaultdict(list)
         self._compared: list[tuple[int, Comparison]] = []
         self._last: dict[ProbeAt, Comparison] = {}
-        self._found_sound: dict[ProbeAt, float] = {}
         self._in_doubt: set[ProbeAt] = set()
         numbers = ((one, name) for one in rounds for name in one.readings)
         reached: dict[tuple[str, str], list[ProbeAt]] = {}
@@ -144,7 +143,7 @@ class Handheld:
             for probe in self._channels[node]:
                 if allowed := self.meters.channels.get(kind_of(probe)):
                     last = self._last.get((node, probe))
-                    is_old = now - self._found_sound.get((node, probe), -math.inf) > allowed.due
+                    is_old = now - max(inspection.agreed.get(probe, [-math.inf])) > allowed.due
                     is_due = is_in_use and (is_old or (node, probe) in self._in_doubt)
                     checks.append(ProbeCheck(node, probe, last, cleaned, is_due))
         return tuple(checks)
@@ -208,7 +207,7 @@ class Handheld:
                 said = _AGREES if is_telling else _CANNOT_TELL
                 self._tell(reading, node, probe, one, "agrees", said)
                 if is_telling:
-                    self._found_sound[node, probe] = one.time
+                    inspection.agreed.setdefault(probe, []).append(one.time)
                 if suspected.at(one.time):
                     inspection.episodes.append(self._agreement(inspection, probe, one))
         for each in found:

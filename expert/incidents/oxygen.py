@@ -1,5 +1,6 @@
 """Incidents of oxygen that is low, low for its pond, or falling. No probe fault excuses one."""
 
+import math
 from bisect import bisect
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -14,7 +15,7 @@ from expert.checks.hazards import LOW_OXYGEN
 from expert.checks.inspection import Inspection
 from expert.checks.trace import Trace
 from expert.checks.water import Spell, falling, spells, usual_lows
-from expert.farm.clock import DAY
+from expert.farm.clock import DAY, HOUR, MINUTE
 from expert.farm.readings import OXYGEN
 from expert.farm.site import Limits, Node
 from expert.incidents.nights import FEWEST_NIGHTS, WEEK, OxygenRecord, Weather, nights_of
@@ -24,6 +25,9 @@ from expert.kb.species import Species
 
 # In 98 of 100 recoveries in four working ponds, oxygen rose by less than this in one reading.
 LEAP = 4.0
+# No water gains this much within half an hour, so the probe or its unit has changed.
+# The low then stands for a night, or until a meter agrees.
+FALSE_LEAP, LEAP_TIME, DISBELIEF = 8.0, 35 * MINUTE, 12 * HOUR
 
 
 def oxygen_limit(node: Node, catalogue: Catalogue, species: Species) -> float:
@@ -41,6 +45,7 @@ class OxygenWatch:
         self._clock, low = inspection.readings.clock, catalogue.hazards[LOW_OXYGEN].numbers
         self.limit = oxygen_limit(inspection.node, catalogue, species)
         self._lows: dict[str, list[tuple[Spell, float, float]]] = {}
+        self._disbelieved: set[str] = set()  # The probes whose last reading follows a false leap.
         nights = [np.empty(0)]
         for probe in inspection.readings.probes(OXYGEN):
             trace, failed = self._readings(probe)
@@ -73,10 +78,27 @@ class OxygenWatch:
             trace = Trace(trace.time, trace.values - excess.values)
         is_low = trace.values < self.limit
         kept = is_low | (flags != Flag.FAIL)
+        for start, end in self._after_false_leaps(probe, trace):
+            kept[start:end] = is_low[start:end]
+            if end == len(trace):
+                self._disbelieved.add(probe)
         last_two = np.flatnonzero(kept)[-2:]
         if len(last_two) == 2 and is_low[last_two[0]] and np.diff(trace.values[last_two]) > LEAP:
             kept[last_two[1]] = False  # The next reading will tell whether it is true.
         return trace.take(kept), flags[kept] == Flag.FAIL
+
+    def _after_false_leaps(self, probe: str, trace: Trace) -> Iterator[tuple[int, int]]:
+        """The readings that follow a leap out of a low, for as long as they stay up there."""
+        time, values = trace.time, trace.values
+        for row in np.flatnonzero(values[1:] - values[:-1] > FALSE_LEAP).tolist():
+            # A low that began with a drop, or reads exactly nothing, may be what was false.
+            before = values[time.searchsorted(time[row] - DISBELIEF) : row + 1]
+            is_true = 0 < values[row] < self.limit and (before[:-1] - before[1:] < LEAP).all()
+            if is_true and time[row + 1] - time[row] <= LEAP_TIME:
+                agreed = (at for at in self._inspection.agreed.get(probe, ()) if at > time[row])
+                end = int(time.searchsorted(min(time[row] + DISBELIEF, next(agreed, math.inf))))
+                is_down = np.append(values[row + 1 : end] < values[row] + LEAP, True)
+                yield row + 1, row + 1 + int(is_down.argmax())
 
     def _spells(
         self, hazard: str, trace: Trace, bad: Mask, at_once: Mask | None = None
@@ -103,6 +125,8 @@ class OxygenWatch:
             elif spell.unresolved and len(spell.at) == 1:
                 said = hazard.wording["just_begun"]
             found = [self._reporter.evidence(hazard.name, said, probe, numbers, lowest_at)]
+            if spell.unresolved and probe in self._disbelieved:
+                found.append(remark("doubt"))
             if spell.dips > 1 and spell.end - spell.start > 1.25 * spell.seconds:
                 found.append(remark("dips", count=spell.dips))
             if shared := weather.shared(lowest_at):

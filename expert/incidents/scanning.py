@@ -16,7 +16,7 @@ from expert.checks.presence import inspect_presence
 from expert.farm.clock import DAY, EARLIEST, LATEST, Clock, seconds
 from expert.farm.readings import NodeReadings
 from expert.farm.site import Node, Site
-from expert.incidents.aeration import with_stopped_aerators
+from expert.incidents.aeration import with_cuts_held, with_stopped_aerators
 from expert.incidents.blind import blind_spots
 from expert.incidents.chemistry import ChemistryWatch
 from expert.incidents.equipment import Explainer
@@ -75,6 +75,7 @@ def scan_loggers(
     """
     catalogue, species = load_catalogue(kb), load_species(kb)
     given = [node.on_clock(site.clock_of(node.node)) for node in _distinct(loggers)]
+    given = [with_cuts_held(node, catalogue) for node in given]
     if not (given or loggers.unread or loggers.rounds or deaf_to):
         raise ExpertError("There are no readings to scan.")
     clock = clock_of(given, site)

@@ -60,7 +60,8 @@ class WaterReporter:
             evidence = [evidence[0], said, *evidence[1:]]
         elif probe in self._doubts and self._doubts[probe].at(worst_at):
             doubt = hazard.wording.get("doubt", self._catalogue.hazards.doubt)
-            evidence = [*evidence, self.evidence("doubt", doubt, probe, {})]
+            evidence = [one for one in evidence if one.check != "doubt"]
+            evidence.append(self.evidence("doubt", doubt, probe, {}))
         return Incident(
             nodes=(self._readings.node,),
             kind="water",

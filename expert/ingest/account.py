@@ -13,6 +13,8 @@ from expert.farm.rounds import Round
 from expert.farm.site import Period
 from expert.kb.channels import Unit
 
+RECEIVED = "messages"  # What messages from a live source go by, as a file does by its name.
+
 
 @dataclass(frozen=True)
 class UsedColumn:
@@ -53,6 +55,10 @@ class FileAccount:
     @property
     def name(self) -> str:
         return f"{self.path.name} [{self.sheet}]" if self.sheet else self.path.name
+
+    @property
+    def is_received(self) -> bool:
+        return not self.is_stored and self.path.name == RECEIVED
 
     def note(self, message: Message) -> None:
         if message not in self.notes:

@@ -26,6 +26,7 @@ OVERFLOWS = (
 UNIT_SAMPLE = 5_000  # Readings: enough to place their median and their ends.
 MAX_UNITS = 8  # Spellings in one column. More are noise.
 
+_STATES = {"on": "1", "true": "1", "yes": "1", "off": "0", "false": "0", "no": "0"}
 _BEYOND_RANGE = r"^[<>]\s*([\d.,]+)$"  # Oxygen of `<0.5` is read as 0.5, and not lost.
 _NUMBER_AND_UNIT = r"^([-+]?[\d.,]+)\s*([^\d\s.,eE].{0,11})$"
 
@@ -85,6 +86,9 @@ def read_cells(
         cells = pl.repeat("text", len(cells), eager=True)
     if cells.dtype == pl.Float32:
         cells = cells.cast(pl.String)  # So that -888.88 stays that.
+    if column and cells.dtype == pl.String and column.quantity.may_be_a_switch:
+        switched = cells.str.to_lowercase().replace_strict(_STATES, default=None)
+        cells = switched.zip_with(switched.is_not_null(), cells)
     numbers = to_numbers(cells, decimal_mark)
     read = Cells(numbers.to_numpy(writable=True), np.zeros(len(cells), np.uint8))
     read.mark(~(np.abs(read.values) < LARGEST_READING), Cell.ERROR)

@@ -103,6 +103,9 @@ def _unwrapped(shape: Shape, bodies: Branch) -> tuple[Branch, Indices]:
         inner = bodies.within(path).unlisted()
         for key in shape.has:
             inner = inner.where(next(inner.holding([key])))
+        if shape.only:
+            is_plain = map(set(shape.only).issuperset, (inner := inner.only(dict)).values)
+            inner = inner.where(np.fromiter(is_plain, bool, len(inner)))
         if shape.value == (".",):
             inner = inner.only(*SCALARS)
         if inner is bodies.within("."):

@@ -17,7 +17,7 @@ from expert.base.series import Span
 from expert.farm.headings import UNKNOWN, HeadingReader
 from expert.farm.readings import NodeReadings, kind_of
 from expert.farm.site import Site
-from expert.ingest.account import FileAccount
+from expert.ingest.account import RECEIVED, FileAccount
 from expert.ingest.meanings import ColumnMeanings
 from expert.ingest.merging import merge_node
 from expert.ingest.message_rows import Row, frame_of
@@ -25,7 +25,6 @@ from expert.ingest.message_tables import MessageTable
 from expert.ingest.messages import PLAIN, table_of
 from expert.ingest.nodes import name_nodes
 from expert.ingest.parsing import ParsedTable, parse_table
-from expert.ingest.reader import RECEIVED
 from expert.ingest.refusals import EXAMPLE_TIME, require_times
 from expert.ingest.stamps import NEVER, Milliseconds
 from expert.ingest.tracks import Track, cut_tracks

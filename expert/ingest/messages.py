@@ -95,7 +95,7 @@ class Unpacker:
         lines = batch.known[LINE].to_list()
         for row, (body, line) in enumerate(zip(batch.bodies.values, lines, strict=True)):
             text = body.strip() if isinstance(body, str) else None
-            if text and text.startswith(("{", "[")):
+            if text and text.startswith(("{", "[", '"')):
                 if (body := self._document(text, line)) is None:
                     continue
             elif text is not None and (not text or text.casefold() in self.shapes.greetings):

@@ -43,7 +43,8 @@ def name_nodes(tracks: list[Track]) -> dict[str, list[Track]]:
             named = [(f"{label} ({name})" if label else name, own) for name, own in named]
         for name, own in named:
             for track in own:
-                nodes[f"{name} {track.place.node}".strip()].append(track)
+                is_named = label or not (track.place.node and track.file.is_received)
+                nodes[f"{name if is_named else ''} {track.place.node}".strip()].append(track)
     return nodes
 
 

@@ -15,11 +15,14 @@ class Place(NamedTuple):
     probe: str = ""
 
 
-def places_of(parsed: ParsedTable, headings: HeadingReader) -> dict[ParsedColumn, Place]:
+def places_of(
+    parsed: ParsedTable, headings: HeadingReader, *, is_nameless: bool = False
+) -> dict[ParsedColumn, Place]:
     """`pond 1 DO` and `pond 2 DO` are two nodes, and `DO` and `DO bottom` two probes of one.
 
     Beside a plain `temperature`, a logger's `shed temperature` is something else, and is passed
-    over. A vital channel gets no such benefit of the doubt.
+    over. A vital channel gets no such benefit of the doubt. A table that `is_nameless` takes the
+    name of its only pond.
     """
     by_channel = list(grouped(parsed.columns, lambda own: own.column.quantity).values())
     spots, names = {}, {}
@@ -27,6 +30,8 @@ def places_of(parsed: ParsedTable, headings: HeadingReader) -> dict[ParsedColumn
         spots[own], names[own] = headings.position_in(place)
     nodes = {} if parsed.is_of_devices else _nodes(parsed, by_channel, names, headings)
     has_nodes = parsed.is_of_devices or len(parsed.node_names) > 1
+    ponds = {names[own].casefold(): names[own] for own in names if own.column.quantity.vital}
+    lone = "".join(ponds.values()) if is_nameless and not has_nodes and len(ponds) == 1 else ""
     places = {}
     for rivals in by_channel:
         has_plain = any(not names[own] for own in rivals)
@@ -35,7 +40,7 @@ def places_of(parsed: ParsedTable, headings: HeadingReader) -> dict[ParsedColumn
             is_probe = own.column.quantity.vital or has_nodes or not has_plain
             is_named = not node and is_probe and own in _unconverted(rivals, names)
             probe = f"{names[own]} {spots[own]}" if is_named else spots[own]
-            places[own] = Place(node, probe.strip() if own.column.quantity.several else "")
+            places[own] = Place(node or lone, probe.strip() if own.column.quantity.several else "")
     return places
 
 

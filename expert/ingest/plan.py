@@ -94,7 +94,11 @@ def _choose_channels(
         if name not in plan.time.names
     }
     for name, column in zip(headings, meanings.columns(list(headings.values())), strict=True):
-        if isinstance(column, Column) and top[name].dtype == pl.Boolean:
+        if (
+            isinstance(column, Column)
+            and top[name].dtype == pl.Boolean
+            and not column.quantity.may_be_a_switch
+        ):
             plan.ignored[name] = NOT_RAW
         elif isinstance(column, Column):
             plan.columns.append(replace(column, name=name))

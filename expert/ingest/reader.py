@@ -12,7 +12,7 @@ from expert.base.errors import ExpertError, suggest
 from expert.base.messages import Message
 from expert.farm.headings import HeadingReader
 from expert.farm.site import Site
-from expert.ingest.account import FileAccount, Loggers, Unread
+from expert.ingest.account import RECEIVED, FileAccount, Loggers, Unread
 from expert.ingest.clock_faults import count_untimed, lost_ends, restarted_file
 from expert.ingest.folders import (
     NOT_A_TABLE,
@@ -45,8 +45,6 @@ from expert.tables import STDIN, NoTable, Table, open_tables
 from expert.tables.blocks import BLOCK_BYTES, TextFile
 from expert.tables.frames import FrameTable
 from expert.tables.table import LINE
-
-RECEIVED = "messages"  # What messages from a live source go by, as a file does by its name.
 
 _EPOCH = Message("read.epoch", "Times are counted from 1970, so they are in UTC.")
 _UNTIMED = Message("read.untimed", "Rows left out for want of a usable time: {count}.")

@@ -56,7 +56,7 @@ def joined(tracks: list[Track]) -> tuple[Milliseconds, Cells]:
 
 def cut_tracks(parsed: ParsedTable, file: FileAccount, names: HeadingReader) -> Iterator[Track]:
     """A table's tracks. They take its arrays over one at a time, to need little more memory."""
-    times, places = parsed.timeline.times, places_of(parsed, names)
+    times, places = parsed.timeline.times, places_of(parsed, names, is_nameless=file.is_received)
     wide = [probe for probe in parsed.columns if probe.rows is None]
     if not wide and (roll_call := _roll_call(parsed)):
         wide, places = [roll_call], places | {roll_call: Place()}

@@ -72,6 +72,10 @@ class Quantity:
         return next(iter(self.units.values()))
 
     @property
+    def may_be_a_switch(self) -> bool:
+        return squash("on/off") in self.units
+
+    @property
     def percent(self) -> Unit | None:
         """Per cent saturation, if that is among its units."""
         return next((unit for unit in self.units.values() if unit.saturation), None)

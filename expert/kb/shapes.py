@@ -53,6 +53,7 @@ class Shape:
     keys: str = ""  # What the keys name, in an object that holds nothing but lists of messages.
     inside: Paths = ()
     has: Paths = ()
+    only: Paths = ()  # If there are any, a message has no other keys.
     device: Paths = ()
     node: Paths = ()
     time: Paths = ()
@@ -106,7 +107,7 @@ def load_shapes(path: Path | None, vocabulary: Vocabulary, radios: Collection[st
 
 def _shape(name: str, entry: Entry, vocabulary: Vocabulary, radios: Collection[str]) -> Shape:
     keys = entry.fields(
-        optional=[*_PATHS, "ignore", "topic", "keys", "extras", "gateways", "radio"]
+        optional=[*_PATHS, "only", "ignore", "topic", "keys", "extras", "gateways", "radio"]
     )
     if "has" not in keys and "topic" not in keys:
         entry.complain("Every message would fit this shape.", "Add 'has' or 'topic'.")
@@ -123,7 +124,7 @@ def _shape(name: str, entry: Entry, vocabulary: Vocabulary, radios: Collection[s
         extras=tuple(_extra(*placed, vocabulary) for placed in keys["extras"].mapping().items()),
         gateways=gateways,
         radio=_choice(keys["radio"], radios) or None,
-        **{key: _texts(keys[key]) for key in (*_PATHS, "ignore")},
+        **{key: _texts(keys[key]) for key in (*_PATHS, "only", "ignore")},
     )
 
 

@@ -1,7 +1,6 @@
 """Reads a batch of stored messages, and says what is to be written for it."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,6 +8,7 @@ from sqlite3 import Connection
 
 from expert.base.errors import ExpertError
 from expert.base.files import decode
+from expert.base.grouping import grouped
 from expert.farm.readings import NodeReadings
 from expert.ingest.message_rows import Row, unpack_rows
 from expert.ingest.message_streams import Field, StreamReader
@@ -100,14 +100,15 @@ def read_batch(letters: Sequence[Letter], reader: StreamReader, streams: Streams
 
 
 def _datable(revision: Revision, places: list[int], letters: Sequence[Letter]) -> list[int]:
-    """The lost rows that their arrival can date: those of fresh messages with one of the node's.
+    """The lost rows that an arrival can date: the last of a fresh message that gave no other.
 
     A power cut resets a node's clock just as it stops the aerators, so such a row must count.
     """
-    rows_in = Counter(places if revision.new.lost else ())
-    return [
-        at for at in revision.lost if rows_in[places[at]] == 1 and not letters[places[at]].retained
-    ]
+    if not (lost := revision.lost):
+        return []
+    of_letters = grouped(range(len(places)), places.__getitem__)
+    fresh = (rows for place, rows in of_letters.items() if not letters[place].retained)
+    return [rows[-1] for rows in fresh if all(row in lost for row in rows)]
 
 
 def _refusal(stream: Stream, revision: Revision, streams: Streams) -> ExpertError | None:

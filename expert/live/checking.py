@@ -48,6 +48,7 @@ class Record(Protocol):
     def window(self, node: str, start: float) -> NodeReadings: ...
     def rounds(self, start: float) -> Sequence[Round]: ...
     def site(self, base: Site) -> Site: ...
+    def unread(self) -> list[Unread]: ...
 
 
 class Checker:
@@ -84,10 +85,12 @@ class Checker:
             rounds = [one for one in rounds if fold(one.place) in water]
             site = replace(site, nodes={n: site.nodes[n] for n in names if n in site.nodes})
 
+        hidden = self._record.unread() if places is None else []
+
         def scan_of(some: list[str], unread: list[Unread]) -> Scan:
             nodes = [_unmasked(self._record.window(name, starts[name]), now) for name in some]
             return scan_loggers(
-                Loggers(nodes, [], {}, unread, [], rounds),
+                Loggers(nodes, [], {}, unread + hidden, [], rounds),
                 site,
                 self._context.kb,
                 self._context.model,

@@ -20,14 +20,22 @@ from polars.exceptions import PanicException
 
 from expert.base.database import StorageError
 from expert.base.errors import ExpertError
+from expert.base.grouping import grouped
 from expert.base.messages import Message
 from expert.farm.headings import UNKNOWN
 from expert.farm.site import Site
 from expert.ingest import Loggers
+from expert.ingest.account import Unread
 from expert.ingest.folders import find_files
 from expert.ingest.message_streams import Field
 from expert.live.accounts import Unreadable, enter
-from expert.live.folder_names import companions, lasting_names, nodes_of_files
+from expert.live.folder_names import (
+    NodesOfFiles,
+    companions,
+    lasting_names,
+    nodes_of_files,
+    of_same_ponds,
+)
 from expert.live.inbox import CANNOT_STORE
 from expert.live.intake import Intake
 from expert.live.streams import too_many_nodes
@@ -115,6 +123,7 @@ class FolderSource:
         # A file in a folder that is out of reach for now has not gone.
         for path in [] if found.unreachable else self._marks.keys() - self._seen.keys():
             self._history.bookmark(self.name, self._key(path), None)
+            self._history.failing.clear(path)
             del self._marks[path]
         self._due_since = {p: since for p, since in self._due_since.items() if p in self._seen}
         self._note(None)
@@ -137,11 +146,41 @@ class FolderSource:
         if not changed:
             return
         known = {path: mark.nodes for path, mark in self._marks.items() if path in self._seen}
-        paths = [*changed, *companions(set(changed), known)]
+        beside = companions(set(changed), known)
+        loggers, errors = self._loggers(changed, beside, unended, site)
+        if more := of_same_ponds(loggers, known, site) - beside - set(changed):
+            loggers, errors = self._loggers(changed, beside | more, unended, site)
+        names, gave = lasting_names(loggers, known, site.nodes), nodes_of_files(loggers.files)
+        nodes = [replace(node, node=names.get(node.node, node.node)) for node in loggers.nodes]
+        stored = self._history.nodes()
+        new = [node.node for node in nodes if node.node not in stored]
+        if refused := set(new[max(self._intake.limits.nodes - len(stored), 0) :]):
+            errors.append(too_many_nodes(self._intake.limits))
+        nodes = [node for node in nodes if node.node not in refused]
+        # Times with no offset of their own move when the site's zone is mended.
+        settings = _digest(site)
+        stale = {path for path, mark in self._marks.items() if mark.settings != settings}
+        moving = (file for file in loggers.files if file.offset is None and file.path in stale)
+        unzoned = {names.get(node, node) for file in moving for node in file.nodes}
+        self._intake.tell(self._history.add(nodes, self.name, corrects=True, unzoned=unzoned))
+        for visit in filter(self._history.add_round, loggers.rounds):
+            self._intake.on_round(visit)
+        # A file that is being replaced keeps its nodes through a moment of emptiness.
+        named = {p: [names.get(n, n) for n in gave.get(p, ())] or known.get(p, []) for p in changed}
+        self._note_unread(
+            named, errors, [replace(u, node=names.get(u.node, u.node)) for u in loggers.unread]
+        )
+        failures = _failures(errors, self._folder)
+        self._save(named, settings, failures, list(_fields(loggers)), unended)
+
+    def _loggers(
+        self, changed: list[Path], beside: set[Path], unended: Collection[Path], site: Site
+    ) -> tuple[Loggers, list[ExpertError]]:
+        """What these files and those `beside` them give, and the errors of the changed ones."""
         context = copy.copy(self._intake.context)
         context.site = site
-        cut = {*unended, *(p for p in paths[len(changed) :] if self._marks[p].unended_for)}
-        with _whole_lines(paths, cut) as real:
+        cut = {*unended, *(path for path in beside if self._marks[path].unended_for)}
+        with _whole_lines([*changed, *beside], cut) as real:
             try:
                 loggers = context.read(list(real))
                 errors = [unread.error for unread in loggers.unread]
@@ -151,22 +190,24 @@ class FolderSource:
             file.path = real[file.path]
         for one in errors:
             one.file = str(real.get(Path(one.file or ""), one.file or changed[0]))
-        errors = [one for one in errors if Path(one.file or "") not in paths[len(changed) :]]
-        names, gave = lasting_names(loggers, known, site.nodes), nodes_of_files(loggers.files)
-        nodes = [replace(node, node=names.get(node.node, node.node)) for node in loggers.nodes]
-        stored = self._history.nodes()
-        new = [node.node for node in nodes if node.node not in stored]
-        if refused := set(new[max(self._intake.limits.nodes - len(stored), 0) :]):
-            errors.append(too_many_nodes(self._intake.limits))
-        self._intake.tell(
-            self._history.add((n for n in nodes if n.node not in refused), self.name, corrects=True)
-        )
-        for visit in loggers.rounds:
-            self._history.add_round(visit)
-        # A file that is being replaced keeps its nodes through a moment of emptiness.
-        named = {p: [names.get(n, n) for n in gave.get(p, ())] or known.get(p, []) for p in changed}
-        failures = _failures(errors, self._folder)
-        self._save(named, _digest(site), failures, list(_fields(loggers)), unended)
+        return loggers, [one for one in errors if Path(one.file or "") not in beside]
+
+    def _note_unread(
+        self, nodes: NodesOfFiles, errors: Sequence[ExpertError], told: Sequence[Unread]
+    ) -> None:
+        """Tell the checks why these files' nodes may have newer readings than were stored."""
+        known = {id(one.error): one for one in told}
+        failed = grouped(errors, lambda error: Path(error.file or ""))
+        for path, own in nodes.items():
+            unread = []
+            for error in failed.get(path, ()):
+                one = known.get(id(error)) or Unread(path, "", "unreadable", error)
+                hit = [one.node] if one.node in own else own
+                unread += [replace(one, node=node) for node in hit if one.reason != "empty"]
+            if unread:
+                self._history.failing.note(path, self._seen[path][0][1] / 1e9, unread)
+            else:
+                self._history.failing.clear(path)
 
     def _save(
         self,
@@ -185,8 +226,10 @@ class FolderSource:
             return
         with self._history.database.writing() as database:
             for path, mark in marks.items():
+                # With no settings it is read again after a restart, which finds its error anew.
+                kept = copy.replace(mark, settings="") if path in self._history.failing else mark
                 self._history.bookmark(
-                    self.name, self._key(path), msgspec.json.encode(mark).decode()
+                    self.name, self._key(path), msgspec.json.encode(kept).decode()
                 )
             count, now = (0, None) if fields is None else (len(marks), time.time())
             enter(

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from expert.base.grouping import grouped
+from expert.base.names import fold
+from expert.farm.site import Site
 from expert.ingest import FileAccount, Loggers
 from expert.ingest.dated_names import undated
 from expert.ingest.nodes import stem_of, without_instalments
@@ -31,6 +33,18 @@ def companions(changed: Collection[Path], known: NodesOfFiles) -> set[Path]:
         place = bisect(kin or [], path)
         found.update((kin or [])[max(place - 1, 0) : place + 1])
     return found
+
+
+def of_same_ponds(loggers: Loggers, known: NodesOfFiles, site: Site) -> set[Path]:
+    """For each pond that a new file names in a column, the latest other file of that pond.
+
+    Only beside these can the reader tell a sheet of rounds from a logger's file.
+    """
+    latest = {node: path for path in sorted(known) for node in known[path]}
+    places = site.places(latest)
+    new = (file for file in loggers.files if file.node_columns and not known.get(file.path))
+    named = {fold(name) for file in new for name in file.nodes} & places.keys()
+    return {latest[node] for name in named for node in places[name]}
 
 
 def lasting_names(loggers: Loggers, known: NodesOfFiles, listed: Collection[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The stored history: every node's readings, and what people have told the service."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -11,9 +11,12 @@ import msgspec
 
 from expert.base.database import Database
 from expert.base.errors import ExpertError
-from expert.farm.readings import NodeReadings
+from expert.farm.clock import seconds
+from expert.farm.readings import OXYGEN, NodeReadings
 from expert.farm.rounds import Round
 from expert.farm.site import Period, Site
+from expert.incidents.present import DRIFT
+from expert.ingest.account import Unread
 from expert.ingest.history_file import (
     HISTORY_FILE,
     HISTORY_FORMAT,
@@ -24,7 +27,8 @@ from expert.ingest.history_file import (
 )
 from expert.kb.channels import Vocabulary, load_channels
 from expert.live import pieces
-from expert.live.accounts import SourceAccount, enter, forget_field, read_accounts
+from expert.live.accounts import SourceAccount, Unreadable, enter, forget_field, read_accounts
+from expert.live.failing import FailingFiles
 
 
 class StoredNode(NamedTuple):
@@ -45,6 +49,7 @@ class History:
 
     def __init__(self, data_dir: Path) -> None:
         self.database = Database(Path(data_dir) / HISTORY_FILE, HISTORY_FORMAT)
+        self.failing = FailingFiles()  # It is not stored, since a restart reads those files again.
         self.meanings_changed = Event()  # The intake clears it, and reads the kept messages again.
         self.vocabulary: Vocabulary | None = None  # The farm's own, once an intake has given it.
 
@@ -63,18 +68,48 @@ class History:
             return read_window(database, node, start)
 
     def add(
-        self, nodes: Iterable[NodeReadings], source: str, *, corrects: bool = False
+        self,
+        nodes: Iterable[NodeReadings],
+        source: str,
+        *,
+        corrects: bool = False,
+        unzoned: Container[str] = (),
     ) -> list[NodeReadings]:
         """Store readings in one transaction, and return the rows that were new or changed.
 
         Of two readings for one time the first stays, or the lower if they are of oxygen, unless
-        the new one `corrects` the old.
+        the new one `corrects` the old. The rows of an `unzoned` node also replace what their times
+        meant on the clock that it had before.
         """
         with self.database.writing() as database:
-            stored = (pieces.store(database, node, source, corrects=corrects) for node in nodes)
-            changed = [node for node in stored if node]
+            changed = []
+            for node in nodes:
+                old = pieces.on_stored_clock(database, node) if node.node in unzoned else None
+                if new := pieces.store(database, node, source, withdrawn=old, corrects=corrects):
+                    changed.append(new)
             enter(database, source, rows=sum(len(node.time) for node in changed))
         return changed
+
+    def unread(self) -> list[Unread]:
+        """The watched files that hide newer readings than are stored."""
+        return self.failing.hiding({name: node.last for name, node in self.nodes().items()})
+
+    def set_aside_overtaken(self, nodes: Iterable[NodeReadings], now: float) -> None:
+        """Take out rows dated ahead, where a node's oxygen has since come with the right time.
+
+        Its clock was wrong and has been set. The rows would pass for its latest for hours yet.
+        """
+        with self.database.reading() as database:
+            query = "SELECT name, source FROM nodes WHERE last > ?"
+            ahead = dict(database.execute(query, (1000 * (now + DRIFT),)).fetchall())
+        for node in (node for node in nodes if node.node in ahead):
+            last = float(seconds(node.time[-1:])[0])
+            oxygen = (node.channels[probe].values[-1] for probe in node.probes(OXYGEN))
+            if abs(last - now) <= DRIFT and any(map(math.isfinite, oxygen)):
+                with self.database.writing() as database:
+                    gone = read_window(database, node.node, last + 0.001)
+                    pieces.store(database, gone.take(slice(0)), ahead[node.node], withdrawn=gone)
+                    enter(database, ahead[node.node], unreadable=[_record_of(gone, now)])
 
     def removing_before(self, end: float) -> Iterator[int]:
         """Remove old readings a node at a time, but for its last, and give how many rows went."""
@@ -83,9 +118,9 @@ class History:
                 removed = pieces.remove_before(database, name, end)
             yield removed
 
-    def add_round(self, round: Round) -> None:
-        """Store a round. Storing it again does nothing."""
-        self._write("INSERT OR IGNORE INTO rounds VALUES (?, ?)", round.time, _json(round))
+    def add_round(self, round: Round) -> bool:
+        """Store a round, and return whether it is new."""
+        return self._write("INSERT OR IGNORE INTO rounds VALUES (?, ?)", round.time, _json(round))
 
     def rounds(self, start: float = -math.inf) -> list[Round]:
         """The rounds from `start` on, oldest first."""
@@ -148,9 +183,16 @@ class History:
         else:
             self._write("REPLACE INTO bookmarks VALUES (?, ?, ?)", source, key, value)
 
-    def _write(self, statement: str, *values: object) -> None:
+    def _write(self, statement: str, *values: object) -> bool:
         with self.database.writing() as database:
-            database.execute(statement, values)
+            return database.execute(statement, values).rowcount > 0
+
+
+def _record_of(gone: NodeReadings, now: float) -> Unreadable:
+    columns = [gone.time.astype(str), *(own.values for own in gone.channels.values())]
+    rows = [("time (UTC)", *gone.channels), *zip(*columns, strict=True)]
+    why = "These readings were dated ahead, by a clock that has since been set."
+    return Unreadable(now, why, "\n".join(",".join(map(str, row)) for row in rows), gone.node)
 
 
 def _json(value: object) -> str:

@@ -23,6 +23,7 @@ from expert.context import Context
 from expert.farm.clock import HOUR
 from expert.farm.headings import HeadingReader
 from expert.farm.readings import NodeReadings
+from expert.farm.rounds import Round
 from expert.ingest import Received
 from expert.ingest.history_file import with_meanings
 from expert.ingest.message_streams import StreamReader
@@ -51,7 +52,8 @@ class Intake:
     """The way in for every reading.
 
     `on_readings` is given the rows that are new or changed, once they are in the history. It is
-    called on the intake's thread or a source's, and should return soon.
+    called on the intake's thread or a source's, and should return soon. A source calls `on_round`
+    for each new round that it has stored.
     """
 
     def __init__(
@@ -60,7 +62,9 @@ class Intake:
         context: Context,
         on_readings: Callable[[list[NodeReadings]], None],
         limits: IntakeLimits | None = None,
+        on_round: Callable[[Round], None] = lambda round: None,
     ) -> None:
+        self.on_round = on_round
         self.history, self.context, self.limits = history, context, limits or IntakeLimits()
         self._on_readings, self._database = on_readings, history.database
         self._inbox = Inbox(self._database, self.limits)

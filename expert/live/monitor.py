@@ -106,6 +106,7 @@ class Monitor:
         seen = Sightings(scan, self._site, self._catalogue)
         found = [*seen.of_water(), *seen.of_equipment(self._blameless(now))]
         unchecked = {blind.node for blind in scan.blind if blind.code == "unreadable"}
+        unchecked -= scan.nodes.keys()
 
         def covers(one: Incident) -> bool:
             turns = self._water_checked if one.kind == "water" else self._stop_found

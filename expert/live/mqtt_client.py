@@ -6,8 +6,9 @@ it take. So messages are taken out of the stream here, and paho is given every o
 
 import ssl
 import struct
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from socket import socket as Socket
 
 from paho.mqtt.client import Client
@@ -20,6 +21,8 @@ BLOCK_BYTES = 262_144
 type Delivery = tuple[Received, int]  # With the id that acknowledges it, or 0 if none is wanted.
 
 _ACKNOWLEDGEMENT = struct.Struct("!BBH")
+# A queue comes all at once. A millisecond for each of a topic's messages keeps their order.
+_TURNS = [timedelta(milliseconds=turn) for turn in range(5_000)]
 _QOS_1, _QOS_2, _RETAINED = 0b010, 0b100, 0b001
 
 
@@ -35,6 +38,7 @@ class BlockClient(Client):
             reconnect_on_failure=False,
         )
         self._unsplit, self._for_paho, self._has_ended = bytearray(), bytearray(), False
+        self._since, self._turns = datetime.now(UTC), Counter[str]()
 
     def take(self) -> list[Delivery] | None:
         """The messages that the next block completes, or None if nothing has come."""
@@ -66,7 +70,9 @@ class BlockClient(Client):
 
     def _split(self) -> Iterator[Delivery]:
         """Use up the whole packets, which are laid out as in sections 2 and 3.3 of MQTT 5."""
-        data, start, arrival = self._unsplit, 0, datetime.now(UTC)
+        data, start = self._unsplit, 0
+        if (now := datetime.now(UTC)) > self._since + _TURNS[max(self._turns.values(), default=0)]:
+            self._since, self._turns = now, Counter()
         has_properties = self.protocol == MQTTProtocolVersion.MQTTv5
         while (span := _counted(data, start + 1)) and span[1] <= len(data):
             kind, (at, end) = data[start], span
@@ -79,6 +85,8 @@ class BlockClient(Client):
                 if has_properties and (properties := _counted(data, at)):
                     at = properties[1]
                 payload, name = bytes(data[at:end]), topic.decode(errors="replace")
+                arrival = self._since + _TURNS[turn := self._turns[name]]
+                self._turns[name] = min(turn + 1, len(_TURNS) - 1)
                 yield (
                     Received(payload, topic=name, arrival=arrival, retained=kind & _RETAINED > 0),
                     id,

@@ -1,6 +1,7 @@
 """Writes a node's readings into the history's packed pieces, within the caller's transaction."""
 
 import math
+from dataclasses import replace
 from sqlite3 import Connection
 
 import msgspec
@@ -68,6 +69,14 @@ def store(
         loose = 0
     _recount(database, number, gained, (source, loose, msgspec.json.encode(about).decode()))
     return changed if len(changed.time) else None
+
+
+def on_stored_clock(database: Connection, node: NodeReadings) -> NodeReadings | None:
+    """The same wall times on the clock that the node has in the history, if that is another."""
+    found = database.execute("SELECT about FROM nodes WHERE name = ?", (node.node,)).fetchone()
+    if not found or (clock := About.decode(found[0]).clock) == node.clock:
+        return None
+    return replace(node, clock=replace(node.clock, source="computer")).on_clock(clock)
 
 
 def rename(database: Connection, old: str, new: str) -> bool:

@@ -15,7 +15,7 @@ from expert.farm.readings import NodeReadings
 from expert.farm.rounds import Round
 from expert.farm.site import Site
 from expert.incidents.present import UNRELATED, clock_of
-from expert.ingest.account import Loggers
+from expert.ingest.account import Loggers, Unread
 from expert.live.entries import Entry
 from expert.live.listening import Listening
 from expert.live.monitor import Monitor
@@ -138,6 +138,9 @@ class Past:
 
     def site(self, base: Site) -> Site:
         return base
+
+    def unread(self) -> list[Unread]:
+        return []
 
 
 class _Unstored:

@@ -18,6 +18,7 @@ from expert.context import Context
 from expert.farm.alerting import is_loopback
 from expert.farm.clock import MINUTE
 from expert.farm.readings import NodeReadings
+from expert.farm.rounds import Round
 from expert.farm.site import Site
 from expert.incidents.ids import IncidentIds
 from expert.incidents.results import Scan
@@ -110,7 +111,9 @@ class Service:
             self._queue = WaterQueue(self.ledger.is_alarmed)
             self._start_workers()
             stack.callback(self._stop_workers)
-            self.intake = Intake(self.history, self.context, self._on_readings)
+            self.intake = Intake(
+                self.history, self.context, self._on_readings, on_round=self._on_round
+            )
             self.intake.start()
             stack.callback(self.intake.stop)
             self._sources = start_sources(self.context.site, self.intake, self.history)
@@ -202,7 +205,15 @@ class Service:
     def _on_readings(self, nodes: list[NodeReadings]) -> None:
         if sum(len(node.time) for node in nodes) >= FLOOD:
             self._flooded_at = monotonic()
+        if (now := self._listening.now()) >= self._listening.set_back_from:
+            with suppress(ExpertError):  # The intake tells of the disk.
+                self.history.set_aside_overtaken(nodes, now)
         self._queue.add(nodes)
+        self._has_news = True
+        self._water.wake()
+
+    def _on_round(self, round: Round) -> None:
+        self._queue.put(round.place, monotonic())
         self._has_news = True
         self._water.wake()
 

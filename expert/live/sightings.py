@@ -125,7 +125,8 @@ class Sightings:
 
     def _of_whole_ponds(self) -> Iterator[Blind]:
         """The blind spots of ponds whose oxygen no other node is watching."""
-        site, blind = self._site, {one.node: one for one in reversed(self._scan.blind)}
+        # A file that cannot be read comes later in the list, and is the reason for a silence.
+        site, blind = self._site, {one.node: one for one in self._scan.blind}
         for nodes in site.ponds({**self._scan.nodes, **blind}).values() if blind else ():
             expected = [n for n in nodes if site.node(n).has_oxygen and self._is_in_use(n)]
             if all(name in blind for name in expected):

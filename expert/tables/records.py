@@ -165,11 +165,17 @@ def _records_in_lists(document: dict[str, Any]) -> list[Any]:
     return [document]
 
 
+# Arduino prints these for a failed probe. A whole string is matched first, and left as it is.
+_BARE_WORD = re.compile(r'("(?:[^"\\]|\\.)*+"?)|-?\b(?:nan|inf|ovf)\b')
+
+
 def load_json(text: str, source: str, first_line: int) -> Any:
     """One document. NaN and Infinity, which are not JSON but are often written, become text."""
     _refuse_too_deep(text, source)
-    try:
+    with suppress(ValueError):
         return json.loads(text, parse_constant=str)
+    try:
+        return json.loads(_BARE_WORD.sub(lambda m: m[1] or f'"{m[0]}"', text), parse_constant=str)
     except ValueError as error:
         raise ExpertError(
             f"This is not valid JSON: {getattr(error, 'msg', 'a number is too long')}.",

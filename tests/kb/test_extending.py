@@ -84,7 +84,7 @@ def test_every_commented_example_works(base, expert, tmp_path):
     log.write_text("\n".join(json.dumps(one | {"measured": {"zuurgraad": 7}}) for one in sent))
     told = expert("scan", log, "--kb", folder).stderr
     assert "node east" in told
-    assert "zuurgraad as ph" in told
+    assert "zuurgraad as pH" in told
 
 
 def test_the_manuals_layer_changes_only_what_it_names(base):

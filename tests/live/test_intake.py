@@ -107,7 +107,7 @@ def test_bad_messages_are_shown_and_stop_nothing(open_intake, monkeypatch, tmp_p
     bad = [
         '{"node": "a", "password": "hunter2", "do": ',
         '{"a":' * 99 + "1" + "}" * 99,
-        '[{"node": "b", "time": "soon", "do": 1}, {"node": "b", "time": "later", "do": 2}]',
+        '{"node": "b", "do": 1',
         '{"node": "poison"}',
     ]
     good = [plain(0), plain(1, do=5, api_key="hunter2")]
@@ -147,6 +147,13 @@ def test_a_reading_whose_clock_has_failed_is_dated_by_its_arrival(open_intake, w
     assert stored.channels["do"].values.tolist() == [7, 7, 7, 1.4, 1.2, 1.1]
     assert time.time() - seconds(stored.time)[3] == pytest.approx(600, abs=60)
     assert not account.unreadable
+
+
+def test_a_list_with_a_failed_clock_gives_its_last_row_and_is_shown(open_intake):
+    rows = [{"node": "a", "time": 60 * n, "do": oxygen} for n, oxygen in enumerate((2, 1.4))]
+    account = send(intake := open_intake(), on_time(300), Received(rows))
+    assert intake.history.window("a").channels["do"].values.tolist() == [7, 1.4]
+    assert account.unreadable == 1
 
 
 def test_the_arrival_of_a_retained_message_dates_nothing(open_intake):

@@ -128,6 +128,17 @@ def test_messages_come_whole_however_the_stream_is_cut(broker, monkeypatch, vers
     assert sorted(got) == sorted((m["topic"], m["payload"], bool(m["qos"])) for m in sent)
 
 
+def test_queued_messages_with_no_time_keep_their_order(broker, subscribe):
+    source, intake = subscribe(broker.port)
+    source.stop()
+    intake.close()
+    levels = [1.4, 3.5, 5.0, 6.0, 6.5, 7.0]
+    broker.publish(*(("farm/a/do", level) for level in levels))
+    _, intake = subscribe(broker.port)
+    eventually(lambda: rows(intake) == len(levels))
+    assert intake.history.window("farm/a").channels["do"].values.tolist() == levels
+
+
 def test_a_topic_that_is_named_no_longer_is_dropped(broker, subscribe):
     source, intake = subscribe(broker.port)
     source.stop()

@@ -117,7 +117,7 @@ def test_the_servers_time_and_the_best_gateway_count(lines):
 
 def test_flags_and_unavailable_levels_are_no_readings(lines, values):
     path = lines(
-        chirp(0, object={"do": 5, "batteryLow": 0, "mains": True}),
+        chirp(0, object={"do": 5, "batteryLow": 0, "solar": True}),
         chirp(1, batteryLevel=0, batteryLevelUnavailable=True),
         chirp(2, batteryLevel=0, externalPowerSource=True),
         chirp(3, batteryLevel=61.4, batteryLevelUnavailable=False),

@@ -1,14 +1,15 @@
-from datetime import timedelta
+from datetime import UTC, timedelta
 from itertools import groupby
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scan.farm import Node, causes, equipment, scanned, spans, water
+from scan.farm import Node, at, causes, equipment, scanned, spans, water
 
 from expert.checks.grades import Flag, Urgency
 from expert.context import Context
+from expert.farm.rounds import Round
 
 
 def hypoxic(name="north", lowest=1.5, seed=0):
@@ -128,3 +129,23 @@ def test_a_steady_crash_casts_no_doubt_on_the_probe():
     assert (result.nodes["north"].flags["do"] == Flag.PASS).all()
     [incident] = result.incidents
     assert [one.check for one in incident.evidence] == ["low_oxygen"]
+
+
+@pytest.mark.parametrize(
+    ("after", "meter", "stands"),
+    [(17, None, True), (10, None, True), (10, 1.3, True), (10, 10, False), (6, None, False)],
+)
+def test_a_leap_that_no_water_takes_ends_no_low_until_a_meter_agrees(after, meter, stands):
+    node = Node(days=5.3, minutes=5)
+    node.do[node.during(5.05, 5.15)] = np.linspace(3.5, 1.8, node.during(5.05, 5.15).sum())
+    node.do[node.during(5.15)] = after + np.sin(np.arange(node.during(5.15).sum())) / 10
+    when = at(5.25).replace(tzinfo=UTC).timestamp()
+    low, *_ = water(node, handheld=[Round("north", when, {"do": meter})] if meter else [])
+    assert (low.problem, low.ongoing) == ("low_oxygen", stands)
+    assert ("doubt" in [one.check for one in low.evidence]) >= (stands and not meter)
+
+
+def test_a_probe_that_drops_out_and_comes_back_is_believed_again():
+    node = Node(days=5.7)
+    node.do[node.during(5.6, 5.63)] = 0.3
+    assert not any(one.ongoing for one in water(node))
