@@ -4,14 +4,10 @@ import copy
 import hashlib
 import logging
 import os
-import re
-import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from urllib.parse import quote, unquote_to_bytes
 
@@ -29,6 +25,7 @@ from expert.ingest.account import Unread
 from expert.ingest.folders import find_files
 from expert.ingest.message_streams import Field
 from expert.live.accounts import Unreadable, enter
+from expert.live.folder_lines import wait_for_last_line, whole_lines
 from expert.live.folder_names import (
     NodesOfFiles,
     companions,
@@ -46,12 +43,7 @@ LOOK = 0.5  # Seconds between looks, at the least.
 REST = 5  # After a look it rests this many times as long, so a large folder cannot take a core.
 LONGEST_REST = 60.0
 CHANGING = 3.0  # Seconds for which a file that changes at every look is left alone.
-# A last line with no line end may be half written, as "1" is of "10.4". It is read once the file
-# has been still for this many seconds, or for the longer time if it also lacks some cells.
-UNENDED, SHORT_OF_CELLS = 10.0, 600.0
-TAIL_BYTES = 65_536
 
-_NOT_IN_LINES = (".gz", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".sqlite")
 _OUT_OF_REACH = Message("folder.out_of_reach", "The folder is missing, or cannot be opened.")
 _FAILED = Message("folder.failed", "The folder's files could not be read. See the log.")
 
@@ -116,7 +108,7 @@ class FolderSource:
         self._save(
             dict.fromkeys(others, ()), settings, _failures(found.closed.values(), self._folder)
         )
-        waits = {path: _wait_for_last_line(path) for path in found.to_read}
+        waits = {path: wait_for_last_line(path) for path in found.to_read}
         unended = {path: wait for path, wait in waits.items() if now - self._seen[path][1] < wait}
         self._read([path for path in waits if path not in unended], {}, site)
         self._read(list(unended), unended, site)
@@ -180,7 +172,7 @@ class FolderSource:
         context = copy.copy(self._intake.context)
         context.site = site
         cut = {*unended, *(path for path in beside if self._marks[path].unended_for)}
-        with _whole_lines([*changed, *beside], cut) as real:
+        with whole_lines([*changed, *beside], cut) as real:
             try:
                 loggers = context.read(list(real))
                 errors = [unread.error for unread in loggers.unread]
@@ -269,47 +261,6 @@ def _digest(site: Site) -> str:
     own = ((name, (one.columns, one.date_order, one.files, one.clock)) for name, one in nodes)
     told = [site.clock, site.altitude, usual, [pair for pair in own if pair[1] != usual]]
     return hashlib.sha256(ascii(told).encode()).hexdigest()[:16]
-
-
-def _wait_for_last_line(path: Path) -> float:
-    """For how long a file must be still before its last line is believed."""
-    if path.suffix.lower() in _NOT_IN_LINES:
-        return 0
-    with suppress(OSError), path.open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
-        *ended, last = re.split(rb"[\r\n]+", file.read().replace(b"\0", b""))
-        if last.strip() and not last.rstrip().endswith(b"}"):
-            is_short = ended and any(last.count(gap) < ended[-1].count(gap) for gap in b",;\t")
-            return SHORT_OF_CELLS if is_short else UNENDED
-    return 0
-
-
-@contextmanager
-def _whole_lines(paths: Sequence[Path], cut: Collection[Path]) -> Iterator[dict[Path, Path]]:
-    """What to read for each file. If some must lose their last line, all are copies.
-
-    The copies have the same paths under another root, since nodes are named by those.
-    """
-    if not cut:
-        yield {path: path for path in paths}
-        return
-    with TemporaryDirectory() as root:
-        copies = {Path(root, *path.parts[1:]): path for path in paths}
-        for twin, path in copies.items():
-            twin.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileNotFoundError, PermissionError):  # The reader then tells of it.
-                shutil.copy2(path, twin)
-                if path in cut:
-                    twin.chmod(0o600)
-                    _drop_last_line(twin)
-        yield copies
-
-
-def _drop_last_line(path: Path) -> None:
-    with path.open("r+b") as file:
-        start = file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
-        ended = re.match(rb"(?s).*[\r\n]\0?", file.read())
-        file.truncate(start + (ended.end() if ended else 0))
 
 
 def _failures(errors: Iterable[ExpertError], folder: Path) -> list[Unreadable]:

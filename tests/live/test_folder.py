@@ -6,7 +6,8 @@ import pytest
 
 from expert.context import Context
 from expert.ingest import read_loggers
-from expert.live.folder import SHORT_OF_CELLS, UNENDED, FolderSource
+from expert.live.folder import FolderSource
+from expert.live.folder_lines import SHORT_OF_CELLS, UNENDED
 
 HEADER = "time,temperature,do\n"
 
