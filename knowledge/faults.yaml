@@ -22,7 +22,7 @@ faults:
             supply_voltage=low: 0.4, aerator_off: 0.7}  # An average may still show earlier hours.
     advice:
       - id: check_aerators
-        check: See whether the aerators have stopped too; if so, put them on backup power first.
+        check: Put the aerators on backup power first, if they have stopped too.
       - id: reset_breaker
         do: With dry hands, reset a tripped breaker once. If it trips again, leave it off.
       - id: back_up_gateway

@@ -52,6 +52,7 @@ class Inspection:
     disputed: set[str] = field(default_factory=set)  # Symptom codes on which those disagree.
     looked_for: dict[str, set[str]] = field(default_factory=dict)  # Symptom codes, by channel.
     notes: list[Message] = field(default_factory=list)
+    shared_channels: Sequence[str] = ()
     deaf: Sequence[Span] = ()  # When a service could not have heard the node.
     # For an oxygen probe that a meter found to read high: by how much, at each of its numbers.
     excess: dict[str, Trace] = field(default_factory=dict)
@@ -95,9 +96,13 @@ class Inspection:
         return values[np.isfinite(values) & (self.flags[channel][rows] != Flag.FAIL)]
 
     def excuses(self, channel: str | None) -> list[Excuse]:
-        """The site file's periods that cover a probe, or the whole node."""
+        """The site file's periods that cover a probe, or the whole node.
+
+        What the whole farm shares is covered only by a period that names it.
+        """
         kind = channel and kind_of(channel)
-        own = (p for p in self.node.periods if not p.channels or kind in p.channels)
+        is_own = kind not in self.shared_channels
+        own = (p for p in self.node.periods if kind in p.channels or (is_own and not p.channels))
         return [Excuse.of(period, self.readings.clock) for period in own]
 
     @property
@@ -132,7 +137,8 @@ def inspect_values(inspection: Inspection, catalogue: Catalogue, model: SensorMo
         inspection.flags[name] = flags = unjudged_flags(channel)
         inspection.looked_for[name] = set()
         if len(rows := np.flatnonzero(channel.cells == Cell.VALUE)):
-            whole = Trace(time[rows], channel.values[rows], visits)
+            unheard_for = inspection.record_end - seconds(readings.time[rows[-1:]])[0]
+            whole = Trace(time[rows], channel.values[rows], visits, unheard_for)
             _ProbeInspection(inspection, catalogue, name, rows, whole).run(model, codes[name][rows])
             if inspection.looked_for[name]:
                 flags[flags == Flag.NOT_EVALUATED] = Flag.PASS

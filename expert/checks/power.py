@@ -1,5 +1,7 @@
 """Batteries that run down, panels that stay dark, and mains that sags."""
 
+import math
+
 import numpy as np
 
 from expert.base.series import (
@@ -142,8 +144,22 @@ def dark(trace: Trace, *, share: float, least: float) -> Hits | None:
     return Hits(days.spread(whole & (peaks < limit)))
 
 
-def fallen(trace: Trace, *, limit: float, sound: float, lasts: float) -> Hits:
-    """Voltage that stays under `limit`, having been `sound` earlier."""
+def fallen(
+    trace: Trace, *, limit: float, sound: float, lasts: float, stands: float = math.inf
+) -> Hits:
+    """Voltage that stays under `limit`, having been `sound` earlier.
+
+    It stays so too where it was last heard there, and nothing has come for as long as `stands`.
+    """
     at = below(trace, limit=limit, lasts=lasts).at
+    last_run = np.arange(np.flatnonzero(trace.values >= limit).max(initial=-1) + 1, len(trace))
+    stood = trace.unheard_for >= stands and len(last_run) > 0
+    at = np.union1d(at, last_run) if stood else at
     best = np.minimum(np.maximum.accumulate(trace.values)[at], quantile(trace.values, 0.99))
-    return Hits(at[best >= sound], best[best >= sound])
+    at, best = at[best >= sound], best[best >= sound]
+    if not stood or not len(at):
+        return Hits(at, best)
+    # The usual interval says nothing of how long it was off, where only changes are reported.
+    began = np.maximum.accumulate(np.where(np.diff(at, prepend=-2) > 1, at, 0))
+    ended = np.append(trace.time, trace.time[-1] + trace.unheard_for)[at + 1]
+    return Hits(at, best, {"seconds": ended - trace.time[began]})

@@ -40,6 +40,7 @@ class Trace:
     values: Floats
     # The rising times at which somebody seems to have handled the node's probes.
     visits: Floats = field(default_factory=lambda: np.empty(0))
+    unheard_for: float = 0  # From its last reading to the end of the farm's record.
 
     def __len__(self) -> int:
         return len(self.time)
@@ -132,7 +133,8 @@ class Bins:
     @cached_property
     def means(self) -> Trace:
         time, values = self.trace.time, self.trace.values
-        return Trace(*(np.add.reduceat(x, self.firsts) / self.counts for x in (time, values)))
+        time, values = (np.add.reduceat(x, self.firsts) / self.counts for x in (time, values))
+        return Trace(time, values)
 
     @cached_property
     def leaders(self) -> Trace:

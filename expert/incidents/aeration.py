@@ -25,7 +25,7 @@ def with_cuts_held(node: NodeReadings, catalogue: Catalogue) -> NodeReadings:
     cut, held = catalogue.checks.get("mains_cut"), {}
     for name, own in node.channels.items():
         limits = cut.channels.get(kind_of(name)) if cut else None
-        if limits and not (is_sent := own.cells != Cell.ABSENT).all():
+        if limits and not (is_sent := ~np.isin(own.cells, (Cell.ABSENT, Cell.BLANK))).all():
             rows = np.arange(len(is_sent))
             last = np.maximum.accumulate(rows * is_sent)
             rows = np.where(own.values[last] < limits["limit"].number, last, rows)

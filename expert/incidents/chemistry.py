@@ -15,7 +15,7 @@ from expert.checks.values import NEIGHBOURLY, lasting
 from expert.checks.water import JITTER, spells, unionised_share, usual_lows
 from expert.farm.clock import DAY, MINUTE
 from expert.farm.readings import kind_of
-from expert.farm.site import Limits
+from expert.farm.site import Limits, Node
 from expert.incidents.nights import WEEK
 from expert.incidents.results import Evidence, Incident
 from expert.incidents.water import WaterReporter
@@ -23,11 +23,12 @@ from expert.kb.species import Species, Tolerance
 
 SETTLED = 10 * MINUTE  # A probe that is lifted out for cleaning is back in the water by then.
 
-_HAZARDS = {
+HAZARDS = {
     ("ph", "high"): "ph_high",
     ("ph", "low"): "ph_low",
     ("temperature", "high"): "too_warm",
     ("temperature", "low"): "too_cold",
+    ("ammonia", "high"): "ammonia",
 }
 
 Remarks = Callable[[int], list[Evidence]]  # What more there is to say of the worst reading.
@@ -60,11 +61,8 @@ class ChemistryWatch:
     def _past_limits(self, probe: str, trace: Trace) -> Iterator[Incident]:
         kind = kind_of(probe)
         for side in ("high", "low"):
-            # A farm that sets a limit wants to hear of it at once.
-            given = vars(self._inspection.node.limits.get(kind, Limits()))[side]
-            tolerance = self._species.tolerances.get((kind, side))
-            if tolerance := tolerance if given is None else Tolerance(given, given):
-                hazard = self._hazards[_HAZARDS[kind, side]]
+            if tolerance := tolerance_of(self._inspection.node, self._species, kind, side):
+                hazard = self._hazards[HAZARDS[kind, side]]
                 yield from self._incidents(hazard, probe, trace, side, *tolerance)
             elif (kind, side) == ("temperature", "low"):
                 yield from self._sudden_cold(probe, trace)
@@ -141,6 +139,12 @@ class ChemistryWatch:
             if present - trace.time[at] <= DAY:
                 return Urgency.TODAY
         return Urgency.SOON if present - end <= DAY else Urgency.NOTE
+
+
+def tolerance_of(node: Node, species: Species, kind: str, side: str) -> Tolerance | None:
+    """What the stock bears. A farm that sets a limit of its own wants to hear of it at once."""
+    given = vars(node.limits.get(kind, Limits()))[side] if kind != "ammonia" else None
+    return species.tolerances.get((kind, side)) if given is None else Tolerance(given, given)
 
 
 def _held(trace: Trace, bad: Mask, lasts: float) -> Mask:

@@ -6,8 +6,6 @@ from dataclasses import replace
 
 from expert.base.grouping import grouped
 from expert.base.messages import Message
-from expert.base.names import fold
-from expert.checks.episodes import Excuse
 from expert.checks.grades import Flag, Urgency
 from expert.checks.hazards import LOW_OXYGEN
 from expert.checks.wording import fill
@@ -17,6 +15,7 @@ from expert.farm.rounds import Round
 from expert.incidents.handheld import Handheld
 from expert.incidents.nights import lowest
 from expert.incidents.oxygen import oxygen_limit
+from expert.incidents.places import Place, by_places
 from expert.incidents.results import Evidence, Incident
 from expert.kb.species import GENERAL, Species
 
@@ -30,13 +29,13 @@ def with_low_rounds(
 ) -> list[Incident]:
     """The incidents with each low round, in that of a probe which saw it too or in a new one."""
     measured = (one for one in handheld.rounds if OXYGEN in map(kind_of, one.readings))
-    by_place = grouped(measured, lambda one: tuple(handheld.nodes_at(one.place)) or fold(one.place))
+    by_place = by_places(measured, handheld)
     if not by_place:
         return incidents
     incidents = list(incidents)
     lows = (number for number, one in enumerate(incidents) if one.problem == LOW_OXYGEN)
     of_probes = grouped(lows, lambda number: incidents[number].node)
-    for rounds in by_place.values():
+    for rounds in by_place:
         pond = _Pond(rounds, handheld, species, clock)
         told = [number for node in pond.nodes for number in of_probes.get(node, ())]
         for spell, cleared in pond.spells():
@@ -52,7 +51,7 @@ def _oxygen(one: Round) -> float:
     return min(value for name, value in one.readings.items() if kind_of(name) == OXYGEN)
 
 
-class _Pond:
+class _Pond(Place):
     """The rounds of one place that measured oxygen, in order of time."""
 
     def __init__(
@@ -62,16 +61,13 @@ class _Pond:
         species: Mapping[str, Species],
         clock: Clock,
     ) -> None:
-        self._rounds, self._handheld, site = rounds, handheld, handheld.site
+        super().__init__(rounds[0].place, handheld, clock)
+        self._rounds, self._handheld = rounds, handheld
         self._hazard, self._stands = handheld.catalogue.hazards[LOW_OXYGEN], handheld.meters.stands
-        self.nodes = handheld.nodes_at(rounds[0].place) or [rounds[0].place]
-        self._known = [site.node(name) for name in self.nodes]
         self._limit = max(
             oxygen_limit(node, handheld.catalogue, species[node.species or GENERAL])
-            for node in self._known
+            for node in self.known
         )
-        heard = handheld.inspections.get(self.nodes[0])
-        self._clock = heard.readings.clock if heard else site.clock_of(self.nodes[0]) or clock
 
     def spells(self) -> Iterator[tuple[list[Round], bool]]:
         """Each run of low rounds, and whether a later round is there to end it."""
@@ -102,35 +98,16 @@ class _Pond:
         return replace(incident, evidence=evidence, advice_messages=self._advice(incident.urgency))
 
     def incident(self, spell: list[Round], is_cleared: bool, now: float) -> Incident:
-        last, hazard = spell[-1], self._hazard
+        last = spell[-1]
         age = now - last.time
         if age <= self._stands and not is_cleared and not self._has_risen(last):
             urgency = Urgency.NOW
         else:
             urgency = Urgency.TODAY if age <= DAY else Urgency.NOTE
-        empty = (Excuse.of(p, self._clock) for p in self._known[0].periods if not p.stocked)
-        excuses = (
-            one.message for one in empty if one.start <= spell[0].time <= last.time < one.end
-        )
-        return Incident(
-            nodes=tuple(self.nodes),
-            kind="water",
-            title_message=hazard.wording["title"],
-            channels=(OXYGEN,),
-            began=spell[0].time,
-            ended=last.time,
-            clock=self._clock,
-            ongoing=urgency is Urgency.NOW,
-            urgency=urgency,
-            evidence=(self._evidence(spell, LOW_OXYGEN),),
-            symptoms=self._handheld.catalogue.checks["oxygen_never_recovers"].raises,
-            normal={},
-            diagnosis=None,
-            advice_messages=self._advice(urgency),
-            check_next_message=hazard.wording["check_next"],
-            excuse_message=next(excuses, None),
-            by_hand=True,
-        )
+        said, advice = self._evidence(spell, LOW_OXYGEN), self._advice(urgency)
+        incident = self.found_by_hand(self._hazard, spell, said, urgency, advice)
+        symptoms = self._handheld.catalogue.checks["oxygen_never_recovers"].raises
+        return replace(incident, symptoms=symptoms)
 
     def _advice(self, urgency: Urgency) -> tuple[Message, ...]:
         """Whoever has just read the meter need not be sent to fetch it."""
@@ -142,7 +119,7 @@ class _Pond:
         worst = min(spell, key=_oxygen)
         numbers = {"limit": self._limit, "lowest": _oxygen(worst)}
         numbers["seconds"] = spell[-1].time - spell[0].time
-        when = self._clock.shown(worst.time)
+        when = self.clock.shown(worst.time)
         said = self._hazard.wording["meter" if worst.is_timed else "meter_untimed"]
         said = fill(
             said,

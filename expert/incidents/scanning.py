@@ -19,6 +19,7 @@ from expert.farm.site import Node, Site
 from expert.incidents.aeration import with_cuts_held, with_stopped_aerators
 from expert.incidents.blind import blind_spots
 from expert.incidents.chemistry import ChemistryWatch
+from expert.incidents.chemistry_rounds import of_bad_rounds
 from expert.incidents.equipment import Explainer
 from expert.incidents.handheld import Handheld
 from expert.incidents.low_rounds import with_low_rounds
@@ -90,7 +91,11 @@ def scan_loggers(
         nodes, record_ends(nodes, site, instant, is_live=bool(deaf_to)), strict=True
     ):
         inspection = Inspection(
-            node, _as_known(node, site), end, deaf=deaf_to(node.node) if deaf_to else ()
+            node,
+            _as_known(node, site),
+            end,
+            shared_channels=catalogue.shared_channels,
+            deaf=deaf_to(node.node) if deaf_to else (),
         )
         findings[node.node] = _Findings.of(inspection, catalogue, model, species, handheld)
         if progress:
@@ -104,6 +109,7 @@ def scan_loggers(
     every = _incidents(findings, unsettled, neighbours, site, kb, catalogue)
     then = as_it_stood(instant, ended, handheld.rounds) if nodes and not deaf_to else instant
     every = with_low_rounds(every, handheld, species, then, clock)
+    every += list(of_bad_rounds(every, handheld, species, then, clock))
     every = list(with_stopped_aerators(every, site.ponds(records).values(), neighbours, catalogue))
     every.sort(key=_most_urgent_first)
     cutoff = _cutoff(since, instant, clock)

@@ -21,7 +21,7 @@ from expert.ingest.meanings import ColumnMeanings
 from expert.ingest.plan import SAMPLE_TEXTS, ColumnPlan, make_plan
 from expert.ingest.stamps import Stamps
 from expert.ingest.timeline import Timeline, settle_timeline
-from expert.kb.channels import Unit, Vocabulary
+from expert.kb.channels import SWITCH, Unit, Vocabulary
 from expert.tables import Table
 
 NO_NUMBERS = Message("ignored.no_numbers", "no numbers")
@@ -305,7 +305,9 @@ def _add_in_unit(parsed: ParsedTable, own: ParsedColumn, vocabulary: Vocabulary)
         column = replace(column, quantity=vocabulary.channels[unit.channel])
     if not cells.has_readings():  # It is kept, as other files may show that the probe is there.
         parsed.plan.ignored[column.name] = NO_NUMBERS
-    if not unit.usable:
+    # Any other word in a switch's name may turn its sense around, as in `mains_fail`.
+    is_unsure = unit.name == SWITCH and own.unit_is_guess and column.place not in ("", "state")
+    if not unit.usable or is_unsure:
         why = _SEEMS_IN_UNIT if own.unit_is_guess else _IN_UNIT
         parsed.plan.ignored[column.name] = why(unit=unit.name, standard=column.quantity.unit.name)
     else:

@@ -24,7 +24,7 @@ from expert.ingest.parsing import ParsedColumn, ParsedTable, parse_table
 from expert.ingest.places import places_of
 from expert.ingest.plan import ColumnPlan
 from expert.ingest.refusals import no_known_channel, require_times
-from expert.ingest.stamps import DAY_MS, NEVER, Milliseconds
+from expert.ingest.stamps import DAY_MS, HOUR_MS, NEVER, Milliseconds
 from expert.ingest.visits import Visit, visits_of
 from expert.kb.meters import Meters
 from expert.kb.values import is_unknown
@@ -33,9 +33,11 @@ from expert.tables import Table
 from expert.tables.frames import FrameTable
 
 MOST_ROWS = 200_000  # Twenty ponds, three times a day, for nine years. More is a logger's file.
+LONGEST_NIGHT = 14 * HOUR_MS  # From an afternoon's round to the next dawn's.
 
 _DITTO = r"^(?:[\"'“”〃]+|(?i:ditto|same))$"
 _ROUGH_MARKS = "[~≈\N{FULLWIDTH TILDE}?]"
+_REMARK = r"(\d)\s*(?:\(\D*\)|[*!]+)\s*$"
 _FROM_TO = re.compile(r"^(\d\d?:\d\d) ?(?:[-\N{EN DASH}]|to) ?\d\d?:\d\d")
 _DATE = r"\d[-/. ]\d+[-/. ]\d+$|\d{4}|\d[- ]\p{L}{3}"
 _HAS_CLOCK = r"\d:\d|\d{9}|(?i:[ap]\.?m)\b|\d[-/.]\d+[-/.]\d+[ T]+\d"
@@ -95,6 +97,8 @@ class SheetReader:
         places = [""] * body.height
         if place_column:
             places = [" ".join((text or "").split()) for text in body[place_column].cast(pl.String)]
+        is_carried = typed[parsed.plan.time.names[0]][parsed.plan.unit_rows :].is_null()
+        times = _past_midnight(times, places, is_timed & is_carried.to_numpy())
         is_cleaned = [
             _is_ticked(cell, self.meters)
             for cell in (body[cleaned] if cleaned else [None] * body.height)
@@ -173,9 +177,12 @@ class SheetReader:
         return frame
 
     def _without_doubts(self, frame: pl.DataFrame, visit: Visit) -> pl.DataFrame:
-        """A reading of `~2` or `1.5?` is still the best that is known of the water."""
+        """`~2`, `1.5?` or `1.2 (gasping)` is still the best that is known of the water."""
         return frame.with_columns(
-            frame[name].str.replace_all(_ROUGH_MARKS, "").str.strip_chars()
+            frame[name]
+            .str.replace(_REMARK, "${1}")
+            .str.replace_all(_ROUGH_MARKS, "")
+            .str.strip_chars()
             for name, heading in visit.headings.items()
             if frame[name].dtype == pl.String and isinstance(self.meanings.column(heading), Column)
         )
@@ -260,6 +267,17 @@ class SheetReader:
             if own.unit.saturation:
                 values = values * milligrams_per_percent(water, altitude=self.altitude)[0]
             yield (pond, Probe(own.column.quantity.name, spot).name), own, values
+
+
+def _past_midnight(times: Milliseconds, places: list[str], may_move: Mask) -> Milliseconds:
+    """Under one date, a pond's 02:00 that follows its 22:00 is of the next day."""
+    times, latest = times.copy(), dict[str, int]()
+    for row, place in enumerate(map(fold, places)):
+        time, before = int(times[row]), latest.get(place, NEVER)
+        if may_move[row] and time < before < time + DAY_MS <= before + LONGEST_NIGHT:
+            times[row] += DAY_MS
+        latest[place] = int(times[row])
+    return times
 
 
 def _rows_of(table: Table) -> pl.DataFrame:

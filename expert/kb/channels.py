@@ -26,6 +26,7 @@ _LATER_WORDS = (
     "senders",
     "unionised",
 )
+SWITCH = "on/off"  # The unit of a channel that may be given as a switch.
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Quantity:
 
     @property
     def may_be_a_switch(self) -> bool:
-        return squash("on/off") in self.units
+        return squash(SWITCH) in self.units
 
     @property
     def percent(self) -> Unit | None:

@@ -63,8 +63,9 @@ class Intake:
         on_readings: Callable[[list[NodeReadings]], None],
         limits: IntakeLimits | None = None,
         on_round: Callable[[Round], None] = lambda round: None,
+        trusts_clock: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.on_round = on_round
+        self.on_round, self._trusts_clock = on_round, trusts_clock
         self.history, self.context, self.limits = history, context, limits or IntakeLimits()
         self._on_readings, self._database = on_readings, history.database
         self._inbox = Inbox(self._database, self.limits)
@@ -126,8 +127,15 @@ class Intake:
         """About how many stored messages wait for a batch to take them."""
         return self._inbox.backlog()
 
-    def tell(self, nodes: list[NodeReadings]) -> None:
-        """Pass on readings that have just been stored."""
+    def tell(self, nodes: list[NodeReadings], letters: Sequence[Letter] = ()) -> None:
+        """Pass on readings that have just been stored, from these letters if from any."""
+        if nodes and self._trusts_clock():
+            # A reading that was dated by its arrival says nothing of its node's clock.
+            arrivals = {int(1000 * letter.arrival) for letter in letters}
+            arrivals |= {arrival + 1 for arrival in arrivals}
+            timed = (node for node in nodes if int(node.time.view(int)[-1]) not in arrivals)
+            with suppress(StorageError):
+                self.history.set_aside_overtaken(timed, time.time())
         try:
             if nodes:
                 self._on_readings(nodes)
@@ -187,7 +195,7 @@ class Intake:
         with self._database.writing() as database:
             changed = entry.store(database, self._streams)
             self._inbox.remove(database, entry.letters)
-        self.tell(changed)
+        self.tell(changed, entry.letters)
         self._inbox.release(entry.letters)
 
     def _chores(self) -> Iterator[bool]:

@@ -99,7 +99,7 @@ class Ledger:
                 elif old.sighting.is_active or (
                     old.incident.ended >= since and _is_in_sight(old, now)
                 ):
-                    entries.append(_no_longer_seen(old))
+                    entries.append(_no_longer_seen(old, since))
                 else:
                     entries.append(old)
             settled = (_settled(entry, has_recovered, now) for entry in entries)
@@ -234,9 +234,10 @@ def _with_share_of(heir: Entry, joined: Entry) -> Entry:
     return replace(heir, told=replace(heir.told, recipients=recipients))
 
 
-def _no_longer_seen(entry: Entry) -> Entry:
-    """What no check raised has simply ended. The rest was not borne out."""
-    is_withdrawn = entry.incident.problem not in (UNWATCHED, SERVICE)
+def _no_longer_seen(entry: Entry, since: float) -> Entry:
+    """What no check raised, or looked back to, has simply ended. The rest was not borne out."""
+    incident = entry.incident
+    is_withdrawn = incident.problem not in (UNWATCHED, SERVICE) and incident.ended >= since
     if entry.is_withdrawn == is_withdrawn and not entry.incident.ongoing:
         return entry
     over = replace(entry.incident, ongoing=False, urgency=Urgency.NOTE)

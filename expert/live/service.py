@@ -112,7 +112,11 @@ class Service:
             self._start_workers()
             stack.callback(self._stop_workers)
             self.intake = Intake(
-                self.history, self.context, self._on_readings, on_round=self._on_round
+                self.history,
+                self.context,
+                self._on_readings,
+                on_round=self._on_round,
+                trusts_clock=lambda: self._listening.now() >= self._listening.set_back_from,
             )
             self.intake.start()
             stack.callback(self.intake.stop)
@@ -205,9 +209,6 @@ class Service:
     def _on_readings(self, nodes: list[NodeReadings]) -> None:
         if sum(len(node.time) for node in nodes) >= FLOOD:
             self._flooded_at = monotonic()
-        if (now := self._listening.now()) >= self._listening.set_back_from:
-            with suppress(ExpertError):  # The intake tells of the disk.
-                self.history.set_aside_overtaken(nodes, now)
         self._queue.add(nodes)
         self._has_news = True
         self._water.wake()

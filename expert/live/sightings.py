@@ -71,7 +71,7 @@ class Sightings:
         """Whether sound readings have gone on coming for long enough after its last sign."""
         if incident.by_hand:  # The probes missed it, so only the meter can clear it.
             limit, places = incident.evidence[0].numbers["limit"], set(map(fold, incident.nodes))
-            return any(
+            return OXYGEN in incident.channels and any(
                 one.round.time > incident.ended and one.meter >= limit
                 for one in self._scan.comparisons
                 if kind_of(one.channel) == OXYGEN and fold(one.node or one.round.place) in places
@@ -81,8 +81,20 @@ class Sightings:
         if any(_is_still(incident, one) for one in self._scan.silenced):
             return False
         scanned = [n for n in incident.nodes if n in self._scan.nodes and self._is_in_use(n)]
+        if incident.kind == "water":
+            return any(self._has_stayed_sound(node, incident) for node in scanned)
         ends = (self._last_sound(node, incident.evidence[0].channels) for node in scanned)
         return max(ends, default=-math.inf) >= incident.ended + SETTLED
+
+    def _has_stayed_sound(self, node: str, water: Incident) -> bool:
+        """A silence or error codes after bad water are no part of its recovery."""
+        probes = [p for p in water.evidence[0].channels if p in self._scan.nodes[node].flags]
+        times = (self._trace(node, probe, Flag.SUSPECT).time for probe in probes)
+        return bool(probes) and all(
+            len(later := time[time > water.ended])
+            and later[-1] >= max(water.ended + SETTLED, later[0] + SETTLED - DRIFT)
+            for time in times
+        )
 
     def _last_sound(self, node: str, probes: Collection[str]) -> float:
         own = self._scan.nodes[node]

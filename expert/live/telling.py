@@ -1,5 +1,6 @@
 """Who is told of an entry, and when: at once, again, next in line, or in the morning."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -20,7 +21,7 @@ REPEATS_WITHOUT_LINK = 3
 OXYGEN_LULL, AERATOR_LULL = HOUR, 15 * MINUTE
 LONG_UNSEEN = 6 * HOUR  # A silence so long is a lull too: what follows it is another night's.
 STILL_THERE = HOUR  # Whoever took on an alarm longer ago than this may have gone back to bed.
-_DEADLY = frozenset({"deep", "aerators", "blinds"})
+_DEADLY = frozenset({"deep", "deep_for_stock", "aerators", "blinds"})
 BRIEF = HOUR  # Equipment trouble that was over so soon, as at a cleaning, is left to the ledger.
 
 
@@ -111,7 +112,10 @@ class Teller:
     def _marks(self, entry: Entry) -> frozenset[str]:
         """The grave things about an entry. Each is told once, when it first holds."""
         sighting, incident = entry.sighting, entry.incident
-        lowest = incident.evidence[0].numbers.get("lowest")
+        numbers, deep = incident.evidence[0].numbers, self._low["deep"]
+        lowest = numbers.get("lowest", math.inf) if sighting.is_oxygen else math.inf
+        # Stock that needs twice the oxygen begins to die at twice the level.
+        need = numbers["limit"] / self._low["limit"] if incident.problem == LOW_OXYGEN else 1
         holds = {
             "going_on": sighting.is_active,
             "today": incident.urgency >= Urgency.TODAY,
@@ -119,7 +123,9 @@ class Teller:
             "aerators": sighting.stops_aerators
             or (sighting.is_oxygen and bool(incident.diagnosis)),
             "low": sighting.is_oxygen and incident.problem != "falling_oxygen",
-            "deep": sighting.is_oxygen and lowest is not None and lowest < self._low["deep"],
+            "deep": lowest < deep,
+            "deep_for_stock": lowest < deep * need,
+            "danger": incident.kind == "water" and not sighting.is_oxygen and sighting.is_urgent,
             "unusual": sighting.is_unusual,
             # The service's own troubles follow one another in one entry.
             incident.title_message.id: incident.problem == SERVICE,
@@ -147,9 +153,14 @@ class Teller:
 
 def _lull(entry: Entry, now: float) -> Telling | None:
     """Forget that a danger was told once it has been gone for a while, so that its return is."""
-    told, is_oxygen = entry.told, entry.sighting.is_oxygen
-    mark, lull = ("low", OXYGEN_LULL) if is_oxygen else ("aerators", AERATOR_LULL)
-    if mark not in told.marks or now - entry.incident.ended < lull:
+    told = entry.told
+    if entry.sighting.is_oxygen:
+        mark, is_long = "low", now - entry.incident.ended >= OXYGEN_LULL
+    elif entry.incident.kind == "water":  # Its incident lasts while the water is merely poor.
+        mark, is_long = "danger", now - told.last >= LONG_UNSEEN
+    else:
+        mark, is_long = "aerators", now - entry.incident.ended >= AERATOR_LULL
+    if mark not in told.marks or not is_long:
         return None
     return Telling(replace(entry, told=replace(told, marks=told.marks - {mark}, lulled=mark)))
 

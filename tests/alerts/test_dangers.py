@@ -5,6 +5,7 @@ import pytest
 from alerts.test_telling import HOUR, pond
 from scan.farm import at
 
+from expert.farm.readings import Cell
 from expert.farm.site import Period
 from expert.live.troubles import CLOCK_BEHIND, ITSELF, NOT_STORED
 
@@ -198,3 +199,27 @@ def test_a_row_dated_ahead_neither_hides_low_oxygen_nor_is_hidden(watch, on_time
     farm.monitor.check_water(["north"])
     [(_, alert)] = farm.alerts
     assert (alert.is_urgent, str(alert.headline(place="north"))) == (True, "north: Low oxygen")
+
+
+def test_dangerous_water_that_comes_back_the_next_night_is_told_again(watch):
+    node = pond(channels="do temperature")
+    course = np.interp((node.days - 5) * 24, [-12, 0, 2, 10, 24], [19, 11.5, 11.5, 15, 8])
+    node.temperature = (course + 0.05 * np.sin(170 * node.days)).round(2)
+    farm = acknowledged(watch(node, day=5, site="species: tilapia").until(5 + HOUR))
+    farm.until(6, step=3600)
+    assert any(text.startswith("Again at north: Water too cold") for text in farm.texts())
+
+
+def test_stock_that_needs_more_oxygen_is_in_deadly_danger_sooner(watch):
+    node = reading(pond(channels="do"), [-9, -3, 0, 3, 5], [9, 9, 5.7, 5.6, 3.5])
+    farm = acknowledged(watch(node, day=5, site="species: salmon").until(5 + 2 * HOUR))
+    farm.until(5 + 5.5 * HOUR)
+    assert "reminder" in farm.events()
+
+
+def test_error_codes_after_a_low_are_no_part_of_its_recovery(watch):
+    node = reading(pond(), [-3, 0, 1.75, 2], [6, 2, 2, 6])
+    node.cells["do"][node.during(5 + HOUR / 4, 5 + 2 * HOUR)] = Cell.ERROR
+    farm = watch(node, day=5 - HOUR / 4).until(5 + 3 * HOUR)
+    assert not any(text.startswith("Over at north: Low") for text in farm.texts())
+    assert any(text.startswith("Over at north: Low") for text in farm.until(5 + 4 * HOUR).texts())

@@ -4,7 +4,7 @@ import json
 import math
 import time
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from waiting import eventually
@@ -66,12 +66,15 @@ def test_rows_of_a_clock_that_ran_ahead_hide_no_low_once_it_is_set(farm, receive
     with farm() as service:
         send(service, listed(ahead := sound(round(time.time()) + 5 * HOUR)))
         assert service.history.nodes()["north"].rows == len(ahead)
+        untimed = {"node": "north", "time": "", "do": 7}  # It shows nothing of the node's clock.
+        send(service, Received(untimed, arrival=datetime.now(UTC) - timedelta(minutes=3)))
+        assert service.history.nodes()["north"].rows == len(ahead) + 1
         send(service, listed([(round(time.time()) + 1, 2.6)]))
         assert "2.6 mg/L at the last reading" in told(receiver, "north: Low oxygen")["message"]
         with service.history.database.reading() as database:
             [(aside,)] = database.execute("SELECT payload FROM unreadable")
         rows = service.history.nodes()["north"].rows + len(aside.splitlines()) - 1
-    assert rows == len(ahead) + 1
+    assert rows == len(ahead) + 2
 
 
 def test_mending_the_zone_moves_a_folders_readings(farm, tmp_path):
@@ -123,6 +126,7 @@ def test_a_file_that_turns_unreadable_is_told_with_its_reason(
     [
         ("farm/{}/do", '{{"value": {}, "unit": "mg/L"}}', "farm/{}"),
         ("farm/{}/do", '"{}"', "farm/{}"),
+        ("farm/{}", '{{"state": {{"reported": {{"do": {}}}}}}}', "farm/{}"),
         ("farm/{}", '{{"do": {}, "temperature": nan, "note": "nan, inf"}}', "farm/{}"),
         ("homeassistant/sensor/{}_dissolved_oxygen/state", "{}", "{}"),
     ],

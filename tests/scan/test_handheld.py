@@ -1,7 +1,7 @@
 """Rounds with a handheld meter, against probes whose true water is known."""
 
 import json
-from datetime import UTC
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
@@ -195,3 +195,48 @@ def test_the_command_takes_rounds_with_or_without_loggers(expert, tmp_path):
         page = (tmp_path / "r.html").read_text()
         assert ('class="rounds' in page) == bool(paths)
         assert "South" in page
+
+
+@pytest.mark.parametrize(
+    ("readings", "problems"),
+    [
+        ({"ph": 8, "temperature": 29, "ammonia": 0.2}, {}),
+        ({"ph": 9.2}, {"ph_high": Urgency.SOON}),
+        ({"ph": 4.5, "temperature": 39}, {"ph_low": Urgency.NOW, "too_warm": Urgency.NOW}),
+        ({"ph": 8.8, "temperature": 30, "ammonia": 2}, {"ammonia": Urgency.NOW}),
+        ({"ph": 6.5, "temperature": 30, "ammonia": 2}, {}),
+    ],
+)
+def test_a_round_is_judged_for_more_than_oxygen(readings, problems):
+    rounds = [visit(1, **readings)]
+    assert {
+        i.problem: i.urgency for i in scan([], handheld=rounds, now=at(1.1)).incidents
+    } == problems
+    rounds.append(visit(1.05, ph=7.5, temperature=28, ammonia=0.1))
+    assert not any(one.ongoing for one in scan([], handheld=rounds, now=at(1.1)).incidents)
+
+
+def test_bad_water_that_a_probe_has_told_is_not_told_twice():
+    node = Node(days=3)
+    node.ph += np.interp(node.days, [1, 2.5], [0, 2])
+    result = scanned(node, handheld=[visit(2.9, ph=float(node.ph[-10]))])
+    assert [one.by_hand for one in result.incidents if one.problem == "ph_high"] == [False]
+
+
+def test_a_night_sheet_runs_past_midnight_and_may_have_remarks(tmp_path):
+    rows = [
+        "2026-06-01,A,05:00,5",
+        ",A,18:00,6",
+        ",B,05:10,5",
+        ",A,02:00,2.4*",
+        ",A,04:00,1.2 (gasping)",
+    ]
+    (path := tmp_path / "rounds.csv").write_text("\n".join(["Date,Pond,Time,DO", *rows, ""]))
+    result = scan([], handheld=path, now=datetime(2026, 6, 2, 4, 10))
+    [low] = result.incidents
+    assert (low.urgency, low.start, low.end) == (
+        Urgency.NOW,
+        datetime(2026, 6, 2, 2),
+        datetime(2026, 6, 2, 4),
+    )
+    assert result.clock.shown(result.comparisons[1].round.time) == datetime(2026, 6, 1, 5, 10)

@@ -108,6 +108,15 @@ def test_a_slip_in_a_round_is_pointed_out_and_not_stored(farm, typed):
     assert "Slips" not in [one.place for one in farm.service.history.rounds()]
 
 
+def test_a_round_of_deadly_ph_warns_at_once_and_its_pages_open(bare_farm):
+    phone = bare_farm.phone()
+    assert "Stop feeding, liming" in post(phone, "/round?name=Back pond", do="8", ph="10,4").text
+    [entry] = bare_farm.service.ledger.open_entries()
+    assert entry.told.alarm_since
+    for path in ("/", f"/incidents/{entry.id}/", "/pond?name=Back pond"):
+        assert "High pH" in phone.get(path).text
+
+
 def test_a_low_round_is_an_alert_with_no_sensor_at_all(bare_farm):
     phone = bare_farm.phone()
     answer = post(phone, "/round?name=Back pond", do="1,8")
