@@ -19,7 +19,6 @@ from expert.checks.sentences import Sentences
 from expert.checks.trace import Hits
 from expert.farm.readings import Probe, kind_of
 from expert.kb import KnowledgeBase
-from expert.kb.channels import load_channels
 from expert.kb.equipment import BATTERY_SYMPTOM, Equipment, Needs, read_needs
 from expert.sensors import probes
 
@@ -179,7 +178,7 @@ def load_catalogue(kb: KnowledgeBase) -> Catalogue:
         root["checks"].complain(
             f"The check {name!r} is missing.", "Copy it from `expert init DIR --whole`."
         )
-    channels = load_channels(kb.knowledge_file("channels.yaml")).channels
+    channels = kb.vocabulary.channels
     short_names = {name: entry.text() for name, entry in root["short_names"].mapping().items()}
     names = {name: channel.label for name, channel in channels.items()} | short_names
     sentences = Sentences(BLANKS)

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from expert.cli.options import data_option, kb_option, open_context
-lazy from expert.kb.channels import load_channels
 lazy from expert.live.export import back_up, exported, exported_rounds
 lazy from expert.tables.writing import output_format, write_table
 lazy from expert.views.console import printable
@@ -32,7 +31,7 @@ def export(output: Path | None, rounds: bool, data_dir: Path, kb_folder: Path | 
     if rounds:
         write_table([exported_rounds(data_dir)], output)
         return
-    vocabulary = load_channels(open_context(kb_folder).kb.knowledge_file("channels.yaml"))
+    vocabulary = open_context(kb_folder).kb.vocabulary
     as_text = output_format(output) in ("csv", "tsv")
     write_table(exported(data_dir, vocabulary, as_text=as_text), output)
 

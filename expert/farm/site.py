@@ -123,9 +123,13 @@ class Site:
             nodes[name] = replace(node, periods=(*node.periods, period))
         return replace(self, nodes=nodes)
 
+    def pond_of(self, node: str) -> str:
+        """A node that names no pond stands in a pond of its own name."""
+        return self.node(node).pond or node
+
     def ponds(self, nodes: Iterable[str]) -> dict[str, list[str]]:
-        """These nodes by their pond. One that names no pond stands in a pond of its own name."""
-        return _by_place(nodes, lambda name: self.node(name).pond or name)
+        """These nodes by their pond."""
+        return _by_place(nodes, self.pond_of)
 
     def places(self, nodes: Iterable[str]) -> dict[str, list[str]]:
         """These nodes by each name that staff may call them by, folded: their own or a pond's."""

@@ -157,7 +157,7 @@ def _sharing_water(
     places: Collection[str], known: Collection[str], site: Site
 ) -> tuple[list[str], set[str]]:
     """The nodes in these places' ponds, and every folded name by which those may go."""
-    pond_of = {name: fold(site.node(name).pond or name) for name in known}
+    pond_of = {name: fold(site.pond_of(name)) for name in known}
     water = set(map(fold, places))
     water |= {pond for name, pond in pond_of.items() if fold(name) in water}
     names = [name for name, pond in pond_of.items() if pond in water]

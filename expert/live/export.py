@@ -41,7 +41,8 @@ def exported_rounds(data_dir: Path) -> pl.DataFrame:
             raise ExpertError(
                 "No rounds have been stored here.", mend=_NAME_THE_FOLDER, file=data_dir
             )
-    shown = [datetime.fromtimestamp(one.time, Clock.of_computer().zone) for one in rounds]
+    zone = Clock.of_computer().zone
+    shown = [datetime.fromtimestamp(one.time, zone) for one in rounds]
     return pl.DataFrame(
         [
             {

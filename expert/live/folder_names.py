@@ -40,9 +40,10 @@ def of_same_ponds(loggers: Loggers, known: NodesOfFiles, site: Site) -> set[Path
 
     Only beside these can the reader tell a sheet of rounds from a logger's file.
     """
+    if not (new := [f for f in loggers.files if f.node_columns and not known.get(f.path)]):
+        return set()
     latest = {node: path for path in sorted(known) for node in known[path]}
     places = site.places(latest)
-    new = (file for file in loggers.files if file.node_columns and not known.get(file.path))
     named = {fold(name) for file in new for name in file.nodes} & places.keys()
     return {latest[node] for name in named for node in places[name]}
 

@@ -27,7 +27,6 @@ from expert.farm.rounds import Round
 from expert.ingest import Received
 from expert.ingest.history_file import with_meanings
 from expert.ingest.message_streams import StreamReader
-from expert.kb.channels import load_channels
 from expert.kb.equipment import RADIOS
 from expert.kb.shapes import load_shapes
 from expert.live.accounts import KEPT_BYTES, Unreadable, enter
@@ -70,7 +69,7 @@ class Intake:
         self._on_readings, self._database = on_readings, history.database
         self._inbox = Inbox(self._database, self.limits)
         self._streams = Streams(self._database, self.limits)
-        history.vocabulary = vocabulary = load_channels(context.kb.knowledge_file("channels.yaml"))
+        history.vocabulary = vocabulary = context.kb.vocabulary
         self._headings = HeadingReader(vocabulary)
         self._shapes = load_shapes(context.kb.knowledge_file("messages.yaml"), vocabulary, RADIOS)
         self._reader = self._reader_with(math.inf)

@@ -279,7 +279,7 @@ class Monitor:
         return {(entry.danger, self._pond(node)) for node in entry.incident.nodes if entry.danger}
 
     def _pond(self, node: str) -> str:
-        return fold(self._site.node(node).pond or node)
+        return fold(self._site.pond_of(node))
 
     def _post(self, alert: Alert, entry: Entry | None, to: Iterable[int], now: float) -> None:
         self._outbox.add(alert, to, now)

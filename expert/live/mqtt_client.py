@@ -22,7 +22,7 @@ type Delivery = tuple[Received, int]  # With the id that acknowledges it, or 0 i
 
 _ACKNOWLEDGEMENT = struct.Struct("!BBH")
 # A queue comes all at once. A millisecond for each of a topic's messages keeps their order.
-_TURNS = [timedelta(milliseconds=turn) for turn in range(5_000)]
+_TURN, _LAST_TURN = timedelta(milliseconds=1), 4_999
 _QOS_1, _QOS_2, _RETAINED = 0b010, 0b100, 0b001
 
 
@@ -71,7 +71,7 @@ class BlockClient(Client):
     def _split(self) -> Iterator[Delivery]:
         """Use up the whole packets, which are laid out as in sections 2 and 3.3 of MQTT 5."""
         data, start = self._unsplit, 0
-        if (now := datetime.now(UTC)) > self._since + _TURNS[max(self._turns.values(), default=0)]:
+        if (now := datetime.now(UTC)) > self._since + _TURN * max(self._turns.values(), default=0):
             self._since, self._turns = now, Counter()
         has_properties = self.protocol == MQTTProtocolVersion.MQTTv5
         while (span := _counted(data, start + 1)) and span[1] <= len(data):
@@ -85,8 +85,8 @@ class BlockClient(Client):
                 if has_properties and (properties := _counted(data, at)):
                     at = properties[1]
                 payload, name = bytes(data[at:end]), topic.decode(errors="replace")
-                arrival = self._since + _TURNS[turn := self._turns[name]]
-                self._turns[name] = min(turn + 1, len(_TURNS) - 1)
+                arrival = self._since + _TURN * (turn := self._turns[name])
+                self._turns[name] = min(turn + 1, _LAST_TURN)
                 yield (
                     Received(payload, topic=name, arrival=arrival, retained=kind & _RETAINED > 0),
                     id,

@@ -66,7 +66,7 @@ class Phrasing:
             facts=tuple(self._end(entry) if is_over else self._facts(entry)),
             advice=() if is_over else (*advice, *steps[1:]),
             id=entry.id,
-            places=tuple(dict.fromkeys(self._site.node(n).pond or n for n in nodes)),
+            places=tuple(dict.fromkeys(map(self._site.pond_of, nodes))),
             reading=self._of_latest(_READING, entry),
             step=_AERATE if is_for_aerators else None if is_over else next(iter(steps), None),
             is_urgent=entry.is_urgent,

@@ -11,7 +11,7 @@ from expert.base.errors import ExpertError
 from expert.farm.alerting import Address, Recipient
 from expert.farm.site import Site
 from expert.kb import KnowledgeBase
-from expert.views.alerts import Alert, Link, brief, letter
+from expert.views.alerts import Alert, Letter, Link, brief, letter
 from expert.views.languages import choose_language
 
 PATIENCE = 10  # Seconds for a heartbeat's answer.
@@ -38,13 +38,15 @@ class Messenger:
 
     def fits(self, alerts: Sequence[Alert], link: Link) -> bool:
         """Whether the service has room for the whole of these in one message."""
-        return len(str(letter(alerts, self._language, link))) < self._room
+        return self._has_room_for(letter(alerts, self._language, link))
+
+    def _has_room_for(self, whole: Letter) -> bool:
+        return len(str(whole)) < self._room
 
     def send(self, alerts: Sequence[Alert], link: Link) -> bool:
         """Send these as one message, and return whether the service took it."""
-        if self.fits(alerts, link):
-            title, body = letter(alerts, self._language, link)
-        else:
+        title, body = whole = letter(alerts, self._language, link)
+        if not self._has_room_for(whole):
             title, body = "", brief(alerts, self._language, link, self._room)
         kinds = apprise.NotifyType
         is_over = all(alert.event == "ended" for alert in alerts)

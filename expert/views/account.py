@@ -10,7 +10,6 @@ from expert.farm.headings import UNKNOWN
 from expert.ingest import FileAccount, Loggers
 from expert.ingest.account import UsedColumn
 from expert.kb import KnowledgeBase, load_kb
-from expert.kb.channels import load_channels
 
 # How many of each are named before the rest are only counted.
 _FILES_TOLD, _USED_TOLD, _IGNORED_TOLD, _NOTES_TOLD = 3, 14, 8, 10
@@ -59,10 +58,10 @@ def account_lines(
 
 def _channel_names(kb: KnowledgeBase, language: Language) -> dict[str, str]:
     """What a worker calls each channel, by its id and by its English label."""
-    catalogue, channels = load_catalogue(kb), load_channels(kb.knowledge_file("channels.yaml"))
+    catalogue = load_catalogue(kb)
     return {
         key: language.say(catalogue.name_of(name))
-        for name, channel in channels.channels.items()
+        for name, channel in kb.vocabulary.channels.items()
         for key in (channel.label, name)
     }
 

@@ -6,7 +6,7 @@ from expert.base.messages import Message, Value
 from expert.checks.catalogue import load_catalogue
 from expert.diagnosis.headings import channel_column
 from expert.kb import KnowledgeBase
-from expert.kb.channels import IGNORE, load_channels
+from expert.kb.channels import IGNORE
 
 _NAMED = Message("page.meaning", "{Channel}")
 _IN_UNIT = Message("page.meaning.unit", "{Channel}, {unit}")
@@ -18,7 +18,7 @@ _NOTHING = Message("page.meaning.ignore", "Nothing that matters")
 def meanings(kb: KnowledgeBase, *, with_time: bool = False) -> dict[str, Message]:
     """Words for each, by what `--column` takes. A vital channel is offered with its unit."""
     catalogue, offered = load_catalogue(kb), {}
-    for name, channel in load_channels(kb.knowledge_file("channels.yaml")).channels.items():
+    for name, channel in kb.vocabulary.channels.items():
         label = catalogue.name_of(name)
         if channel.vital and channel.percent:
             for unit in (channel.unit.name, "%"):
